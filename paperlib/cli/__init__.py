@@ -1,0 +1,82 @@
+"""The ``paperlib`` command. Each subcommand is imported only when it runs, so help is instant."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+
+from paperlib.errors import InputError
+from paperlib.limits import MAX_CLASSES, MAX_ROWS, MAX_VALUES
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="paperlib", description="Measure how hard a data set is, and build or rerun the book."
+    )
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    add = commands.add_parser(
+        "cover",
+        help="measure how hard a labelled data set is",
+        description="Measure the cover complexity (CC) of a labelled data set.",
+        epilog=f"Limits: {MAX_ROWS:,} rows, {MAX_VALUES:,} values and {MAX_CLASSES:,} classes, "
+        "as far as they fit in free memory.",
+    ).add_argument
+    add("data", metavar="DATA", help="a known set (digits, wine, mnist, ...), an .npz file, a "
+        "CSV, TSV or Parquet table, or a folder with one subfolder of images for each class")  # fmt: skip
+    add("--test", metavar="DATA", help="a test set of the same kind (default: leave-one-out)")
+    add("--json", action="store_true", help="print one JSON object")
+    add("--report", type=Path, metavar="FILE.html", help="write a self-contained page")
+    add("--scale", choices=["auto", "common", "columns", "none"], default="auto",
+        help="how to map values into [0, 1] (default: tables by columns, the rest by one factor)")  # fmt: skip
+    add("--weighted", action="store_true", help="weight the classes by their size (Remark 2.6)")
+    add("--label", metavar="COLUMN", help="tables: the column with the labels")
+    add("--drop", metavar="COLUMN", action="append", default=[], help="tables: leave a column out")
+    add("--decimal", choices=[".", ","], metavar="MARK", help="tables: the decimal mark, . or ,")
+    add("--encoding", choices=["utf-8", "utf-16", "latin-1"], default="utf-8", help="of a table")
+    add("--label-case", choices=["keep", "ignore"], help="tables: are Cat and cat two classes?")
+    add("--resize", type=int, metavar="PIXELS", help="images: resize to a square of this side")
+    add("--features", metavar="MODEL", help="images: measure through a torchvision backbone")
+    add("--weights", type=Path, metavar="FILE", help="the backbone's state dict, not a download")
+    add("--device", help="cpu or cuda (default: cuda if present)")
+
+    add = commands.add_parser("book", help="execute the chapters and build the book").add_argument
+    add("--out", type=Path, metavar="DIR", help="write DIR/html and leave the sources untouched")
+    add("--render-only", action="store_true", help="use the chapters as last executed")
+    add("--only", metavar="NAME", action="append", help="execute just this chapter")
+
+    add = commands.add_parser("notebook", help="rerun one chapter with parameters").add_argument
+    add("name", metavar="NAME")
+    add("-p", dest="parameters", nargs=2, action="append", default=[], metavar=("KEY", "VALUE"))
+    add("--out", type=Path, metavar="FILE.ipynb", help="default: NAME-rerun.ipynb")
+
+    add = commands.add_parser("run", help="run or resume a paper-scale experiment").add_argument
+    add("experiment", metavar="EXPERIMENT|all")
+    add("--dry-run", action="store_true", help="list what is missing here, with its cost")
+    add("--full", action="store_true", help="add the costly rest of the paper's grid")
+    add("--only-new", action="store_true", help="skip tasks whose results the book stores")
+    add("--where", nargs="+", default=[], metavar="KEY=VALUE", help="only tasks with these settings")
+    add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
+    add("--device", help="cpu or cuda (default: cuda if present)")
+
+    add = commands.add_parser("data", help="list the image sets, or fetch some").add_argument
+    add("names", nargs="*", metavar="NAME|all")
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command and return its exit status."""
+    options = _parser().parse_args(argv)
+    try:
+        return int(import_module(f"paperlib.cli.{options.command}").main(options) or 0)
+    except (InputError, OSError, MemoryError) as error:
+        message = " ".join(str(error).split()) or "out of memory"
+    except ModuleNotFoundError as error:
+        if options.command not in ("book", "notebook"):
+            raise
+        message = f'{error.name} is missing: install with the book extra, pip install ".[book]"'
+    except KeyboardInterrupt:
+        return 130
+    print(f"paperlib: error: {message}", file=sys.stderr)
+    return 1

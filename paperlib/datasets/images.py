@@ -1,0 +1,151 @@
+"""Finding, fetching and loading the image sets, with the splits of Appendix K."""
+
+import http.client
+import tarfile
+import tempfile
+import zipfile
+import zlib
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from torchvision.datasets.utils import download_url
+
+from paperlib.datasets.official import SOURCES, Arrays, File, Source
+from paperlib.datasets.split import Split
+from paperlib.errors import InputError, MissingDataError
+from paperlib.files import data_dir
+
+# The rows that Appendix K keeps of the official training and test sets.
+_APPENDIX_K = {
+    "mnist": (slice(-55_000, None), slice(None)),
+    "cifar10": (slice(49_000), slice(None)),
+    "cifar100": (slice(49_000), slice(None)),
+    "svhn": (slice(50_000), slice(10_000)),
+}
+_DAMAGE = (OSError, EOFError, ValueError, RuntimeError, zlib.error, zipfile.BadZipFile,
+           tarfile.TarError, http.client.HTTPException)  # fmt: skip
+
+
+def _source(name: str) -> Source:
+    if name not in SOURCES:
+        raise InputError(f"no data set is called {name!r}; choose from {', '.join(SOURCES)}")
+    return SOURCES[name]
+
+
+def _by_hand(name: str) -> str:
+    files = _source(name).files
+    return "save " + ", ".join(f"{file.urls[0]} as {data_dir() / file.path}" for file in files)
+
+
+def is_present(name: str) -> bool:
+    """Whether the data folder has ``<name>.npz`` or the set's official files."""
+    source, root = _source(name), data_dir()
+    return (
+        (root / f"{name}.npz").exists()
+        or (source.unpacked is not None and (root / source.unpacked).is_dir())
+        or all((root / file.path).exists() for file in source.files)
+    )
+
+
+def _download(file: File, root: Path) -> None:
+    target = root / file.path
+    for url in file.urls:
+        try:
+            download_url(url, target.parent, target.name, file.md5)
+            return
+        except _DAMAGE:
+            if url == file.urls[-1]:
+                raise
+
+
+def fetch(name: str) -> None:
+    """Download a set unless it is present. Files move into place only once they read whole."""
+    if is_present(name):
+        return
+    source, root = _source(name), data_dir()
+    root.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(suffix=".partial", dir=root) as scratch:
+        try:
+            for file in source.files:
+                _download(file, Path(scratch))
+            source.read(Path(scratch))
+        except _DAMAGE as error:
+            raise MissingDataError(
+                f"could not download {name} whole ({error}). Try again, or {_by_hand(name)}"
+            ) from error
+        for file in source.files:
+            (root / file.path).parent.mkdir(parents=True, exist_ok=True)
+            Path(scratch, file.path).replace(root / file.path)
+
+
+def _read(name: str) -> Arrays:
+    if not is_present(name):
+        raise MissingDataError(
+            f"{name} is not on this machine. Run `paperlib data {name}`, or {_by_hand(name)}"
+        )
+    packed = data_dir() / f"{name}.npz"
+    try:
+        if packed.exists():
+            with np.load(packed) as arrays:
+                return dict(arrays)
+        return _source(name).read(data_dir())
+    except _DAMAGE as error:
+        raise InputError(
+            f"the files of {name} in {data_dir()} are damaged ({error}). "
+            f"Delete them and run `paperlib data {name}`"
+        ) from error
+
+
+def load_pixels(name: str, *, coarse: bool = False, whole: bool = False) -> Split:
+    """As :func:`load_images`, but with the pixels as stored: uint8."""
+    if coarse and name != "cifar100":
+        raise InputError(f"only cifar100 has coarse labels, not {name}")
+    arrays, suffix = _read(name), "_coarse" if coarse else ""
+    wanted = ["x_train", f"y_train{suffix}", "x_test", f"y_test{suffix}"]
+    if set(wanted) - set(arrays) or any(arrays[key].dtype != np.uint8 for key in wanted[::2]):
+        raise InputError(f"{name}.npz must hold {', '.join(wanted)}, with the images as uint8")
+    x_train, y_train, x_test, y_test = (arrays[key] for key in wanted)
+    train, test = (slice(None),) * 2 if whole or name not in _APPENDIX_K else _APPENDIX_K[name]
+    return Split(
+        x_train[train], y_train[train].astype(np.int64), x_test[test], y_test[test].astype(np.int64)
+    )
+
+
+def load_images(
+    name: str,
+    *,
+    grey: bool = False,
+    coarse: bool = False,
+    whole: bool = False,
+    download: bool = False,
+) -> Split:
+    """Load an image set as float32 in [0, 1], channels last, split as in Appendix K.
+
+    Args:
+        name: mnist, fashion-mnist, cifar10, cifar100, svhn, coil20 or coil100.
+        grey: Take the unrounded mean of the three channels.
+        coarse: Use the 20 superclasses of CIFAR-100.
+        whole: Keep the official split, without the cuts of Appendix K.
+        download: Fetch the set if it is missing.
+    """
+    if download:
+        fetch(name)
+    split = load_pixels(name, coarse=coarse, whole=whole)
+
+    def unit(x: np.ndarray) -> np.ndarray:
+        if grey and x.ndim == 4:
+            return x.sum(axis=3, dtype=np.float32) / np.float32(3 * 255)
+        return np.divide(x, 255, dtype=np.float32)
+
+    return split._replace(x_train=unit(split.x_train), x_test=unit(split.x_test))
+
+
+@cache
+def _fingerprint(name: str, root: Path) -> str:
+    return load_pixels(name, whole=True).fingerprint()
+
+
+def fingerprint(name: str) -> str:
+    """A hash of the set's pixels and labels, the same whichever files they came from."""
+    return _fingerprint(name, data_dir())

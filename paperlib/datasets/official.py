@@ -1,0 +1,131 @@
+"""The image sets as their makers publish them: where the files are, and how to read them."""
+
+import gzip
+import pickle
+import re
+import tempfile
+import zipfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+from torchvision import datasets
+from torchvision.datasets.utils import extract_archive
+
+Arrays = dict[str, np.ndarray]  # x_train, y_train, x_test, y_test; images uint8, channels last
+
+
+@dataclass(frozen=True)
+class File:
+    """One official file: its place in the data folder, its mirrors, its checksum if known."""
+
+    path: str
+    urls: tuple[str, ...]
+    md5: str | None = None
+
+
+@dataclass(frozen=True)
+class Source:
+    """A data set's files, and the folder that may stand in for them once they are unpacked."""
+
+    files: tuple[File, ...]
+    read: Callable[[Path], Arrays]
+    unpacked: str | None = None
+
+
+def _read_idx(folder: str, root: Path) -> Arrays:
+    def array(stem: str, axes: int) -> np.ndarray:
+        path = root / folder / "raw" / f"{stem}-idx{axes}-ubyte.gz"
+        raw = gzip.decompress(path.read_bytes())
+        shape = np.frombuffer(raw, ">u4", count=axes, offset=4)
+        return np.frombuffer(raw, np.uint8, offset=4 + 4 * axes).reshape(shape)
+
+    return {
+        "x_train": array("train-images", 3),
+        "y_train": array("train-labels", 1),
+        "x_test": array("t10k-images", 3),
+        "y_test": array("t10k-labels", 1),
+    }
+
+
+def _read_cifar(kind: Any, root: Path) -> Arrays:
+    arrays = {}
+    with tempfile.TemporaryDirectory() as scratch:
+        if not (root / kind.base_folder).is_dir():
+            extract_archive(root / kind.filename, scratch)
+            root = Path(scratch)
+        for part in ("train", "test"):
+            loaded = kind(root, train=part == "train")
+            arrays |= {f"x_{part}": loaded.data, f"y_{part}": np.array(loaded.targets)}
+            if kind is datasets.CIFAR100:
+                # torchvision drops the coarse labels, and has just checked this file's MD5.
+                batch = (root / kind.base_folder / part).read_bytes()
+                coarse = pickle.loads(batch, encoding="latin1")["coarse_labels"]
+                arrays[f"y_{part}_coarse"] = np.array(coarse)
+    return arrays
+
+
+def _read_svhn(root: Path) -> Arrays:
+    arrays = {}
+    for part in ("train", "test"):
+        loaded = datasets.SVHN(root, split=part)
+        arrays |= {f"x_{part}": loaded.data.transpose(0, 2, 3, 1), f"y_{part}": loaded.labels}
+    return arrays
+
+
+def read_coil(folder: str, objects: int, shape: tuple[int, ...], step: int, root: Path) -> Arrays:
+    """Read 72 views of each object, numbered in ``step``s. Every sixth view is a test image."""
+    place: Any = root / folder
+    if not place.is_dir():
+        place = zipfile.Path(root / f"{folder}.zip", f"{folder}/")
+    views = {}
+    for entry in place.iterdir():
+        if match := re.fullmatch(r"obj(\d+)__(\d+)\.png", entry.name):
+            with entry.open("rb") as file:
+                views[int(match[1]), int(match[2])] = np.asarray(Image.open(file))
+    expected = [(i + 1, view * step) for i in range(objects) for view in range(72)]
+    if sorted(views) != expected or any(image.shape != shape for image in views.values()):
+        raise ValueError(f"expected {len(expected)} images of shape {shape}, found {len(views)}")
+    x = np.stack([views[key] for key in expected])
+    y, view = np.divmod(np.arange(len(x)), 72)
+    test = view % 6 == 0
+    return {"x_train": x[~test], "y_train": y[~test], "x_test": x[test], "y_test": y[test]}
+
+
+def _mnist_like(kind: Any) -> Source:
+    files = tuple(
+        File(f"{kind.__name__}/raw/{name}", tuple(mirror + name for mirror in kind.mirrors), md5)
+        for name, md5 in kind.resources
+    )
+    return Source(files, partial(_read_idx, kind.__name__))
+
+
+def _cifar(kind: Any) -> Source:
+    archive = File(kind.filename, (kind.url,), kind.tgz_md5)
+    return Source((archive,), partial(_read_cifar, kind), kind.base_folder)
+
+
+def _coil(folder: str, objects: int, shape: tuple[int, ...], step: int) -> Source:
+    site = "https://www.cs.columbia.edu/CAVE/databases/SLAM_coil-20_coil-100"
+    archive = File(f"{folder}.zip", (f"{site}/coil-{objects}/{folder}.zip",))
+    return Source((archive,), partial(read_coil, folder, objects, shape, step), folder)
+
+
+def _svhn() -> Source:
+    parts = (datasets.SVHN.split_list[part] for part in ("train", "test"))
+    return Source(tuple(File(name, (url,), md5) for url, name, md5 in parts), _read_svhn)
+
+
+SOURCES = {
+    "mnist": _mnist_like(datasets.MNIST),
+    "fashion-mnist": _mnist_like(datasets.FashionMNIST),
+    "cifar10": _cifar(datasets.CIFAR10),
+    "cifar100": _cifar(datasets.CIFAR100),
+    "svhn": _svhn(),
+    "coil20": _coil("coil-20-proc", 20, (128, 128), 1),
+    "coil100": _coil("coil-100", 100, (128, 128, 3), 5),
+}

@@ -1,0 +1,1 @@
+"""The papers' protocols, the sweep runner, stored results and the published values."""

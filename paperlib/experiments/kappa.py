@@ -1,0 +1,136 @@
+"""Figures 7 and 8: the peak of delta_f / delta_T as the network and the data grow."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from scipy.special import expit
+from torch import nn
+
+from paperlib.datasets.toy import gaussian_process_labels
+from paperlib.experiments import published
+from paperlib.experiments.tasks import Experiment, Row, Task, Workplace
+from paperlib.measures.enclosures import Polyline, linear_pieces
+from paperlib.measures.grid_estimate import first_violation
+from paperlib.measures.modulus import polyline_modulus
+from paperlib.training.ensemble import Ensemble
+from paperlib.training.networks import dense_network
+
+SETTING = ["hidden_layers", "width", "n"]
+GRID = np.linspace(0, 1, 10_000)
+MAX_STEPS, EVERY = 10_000, 10
+
+
+@dataclass(frozen=True)
+class Setting:
+    """One point of a figure."""
+
+    hidden_layers: int
+    width: int
+    n: int
+
+    @property
+    def weights(self) -> int:
+        """About how many weights a network has."""
+        return self.width * (4 + self.width * (self.hidden_layers - 1))
+
+    @property
+    def seconds(self) -> float:
+        """A rough cost of one run on one CPU core."""
+        return 0.05 + 6e-7 * self.weights + 8e-5 * self.n * self.weights**0.5 * (self.n >= 100)
+
+    def draw(self, seed: int) -> tuple[nn.Sequential, np.ndarray]:
+        """The initial network and the labels of one run."""
+        rng = np.random.default_rng([seed, self.hidden_layers, self.width, self.n])
+        labels = gaussian_process_labels(self.n, rng)
+        sizes, dtype = [1, *[self.width] * self.hidden_layers, 2], torch.float64
+        return dense_network(sizes, seed=int(rng.integers(2**31)), init="torch", dtype=dtype), labels
+
+
+@dataclass
+class _Run:
+    """The authors' rule: stop when the grid's delta_f first falls, and keep its peak."""
+
+    peak: float = 0.0
+    at_peak: tuple[Polyline, float] | None = None
+    steps: int = 0
+    stopped: bool = False
+    diverged: bool = False
+
+    def observe(self, step: int, eps: float, line: Polyline | None) -> None:
+        delta = 0.0
+        if line is not None:
+            p = expit(np.interp(GRID, line.knots, line.logits[:, 1] - line.logits[:, 0]))
+            delta = first_violation(p, eps) / (len(GRID) - 1)
+        self.steps, self.diverged = step, math.isnan(eps)
+        self.stopped = self.diverged or delta < self.peak
+        if line is not None and not self.stopped:
+            self.peak, self.at_peak = delta, (line, eps)
+
+    def row(self, n: int) -> Row:
+        certified = polyline_modulus(*self.at_peak).lower if self.at_peak else 0.0
+        return {
+            "status": "diverged" if self.diverged else "ok" if self.peak else "never fitted",
+            "ratio": self.peak * (n - 1),
+            "certified_ratio": math.floor(certified * (n - 1) * 1e6) / 1e6,
+            "steps": self.steps,
+        }
+
+
+def run_seeds(setting: Setting, seeds: Sequence[int], device: torch.device) -> list[Row]:
+    """One run for each seed, trained together as one batched model."""
+    networks, labels = zip(*map(setting.draw, seeds), strict=True)
+    x = torch.linspace(0, 1, setting.n, dtype=torch.float64)[:, None]
+    ensemble = Ensemble(networks, x, torch.from_numpy(np.stack(labels)), device)
+    runs = [_Run() for _ in seeds]
+    for step in range(1, MAX_STEPS + 1):
+        ensemble.step()
+        if step % EVERY == 0:
+            for place, eps in enumerate(ensemble.least_confidence() - 0.5):
+                line = linear_pieces(ensemble.layers(place)) if eps > 0 else None
+                runs[ensemble.members[place]].observe(step, eps, line)
+            ensemble.keep(lambda member: not runs[member].stopped)
+            if not ensemble.members:
+                break
+    return [{"seed": seed, **run.row(setting.n)} for seed, run in zip(seeds, runs, strict=True)]
+
+
+def _compute(
+    workplace: Workplace, hidden_layers: int, width: int, n: int, repeats: int, first_seed: int
+) -> list[Row]:
+    setting = Setting(hidden_layers, width, n)
+    numbers = setting.weights + n * width * hidden_layers
+    group = max(1, (50_000_000 if workplace.device.type == "cuda" else 600_000) // numbers)
+    if n >= 100 and workplace.device.type == "cpu":
+        group = 1  # alone, a network can skip its dead units
+    rows: list[Row] = []
+    # As in the paper, a run that never fits is replaced. Here it also stays on record.
+    while lacking := repeats - sum(row["status"] == "ok" for row in rows):
+        if len(rows) + lacking > 100 * repeats:
+            raise RuntimeError(f"{len(rows)} runs gave only {repeats - lacking} that fit")
+        start = first_seed + len(rows)
+        rows += run_seeds(setting, range(start, start + min(group, lacking)), workplace.device)
+    return rows
+
+
+def _tasks() -> Iterator[Task]:
+    for settings in published.figures_7_8()[SETTING].drop_duplicates().to_dict("records"):
+        setting = Setting(**settings)
+        block = 5 if setting.width >= 2000 else 50 if setting.width < 500 and setting.n < 100 else 10
+        for done in range(0, 50, block):
+            yield Task(
+                settings | {"repeats": block, "first_seed": 100 * done},
+                seconds=block * setting.seconds,
+                full_only=done > 0 and 50 * setting.seconds > 300,
+            )
+
+
+KAPPA = Experiment(
+    "kappa",
+    "full-batch Adam at 1e-3 in float64, PyTorch's initialisation, delta_f on 10,000 points "
+    "every 10 steps, stop at its first fall or step 10,000",
+    _tasks,
+    _compute,
+)

@@ -1,0 +1,121 @@
+"""Running a sweep, in this process or on a Dask cluster, so that it survives any interruption."""
+
+import json
+import math
+import platform
+import time
+import traceback
+from collections.abc import Iterator, Sequence
+from importlib.metadata import version
+from pathlib import Path
+
+import torch
+
+from paperlib.devices import Device, pick_device
+from paperlib.errors import InputError
+from paperlib.experiments import store
+from paperlib.experiments.tasks import Experiment, Row, Task, Workplace
+from paperlib.files import atomic, data_dir
+from paperlib.progress import SHARE_DONE, progress
+
+
+def record_path(experiment: Experiment, task: Task) -> Path:
+    """Where this machine keeps the outcome of a task."""
+    return data_dir() / "runs" / experiment.name / f"{experiment.key(task)}.json"
+
+
+def finished(experiment: Experiment, task: Task) -> Row | None:
+    """The task's record, if it has succeeded on this machine."""
+    path = record_path(experiment, task)
+    record = json.loads(path.read_text("utf-8")) if path.exists() else None
+    return record if record and record["status"] == "ok" else None
+
+
+def hardware(device: torch.device) -> str:
+    """The processor in words."""
+    if device.type == "cuda":
+        return torch.cuda.get_device_name(device)
+    capability = torch.backends.cpu.get_cpu_capability()
+    return f"{platform.machine()} CPU ({capability}), {torch.get_num_threads()} thread(s)"
+
+
+def execute(experiment: Experiment, task: Task, device: Device) -> Row:
+    """Compute one task and return its record. A failure is a record too."""
+    record: Row = {"format": store.FORMAT, "task": task.name, "settings": task.settings}
+    started = time.monotonic()
+    try:
+        workplace = Workplace(pick_device(device), record_path(experiment, task).with_suffix(".pt"))
+        rows = experiment.compute(workplace, **task.settings)
+    except Exception as error:
+        return record | _failure(error)
+    origin = {
+        "protocol": experiment.protocol,
+        "data": task.fingerprints(),
+        "versions": {"python": platform.python_version()}
+        | {package: version(package) for package in ("torch", "numpy")},
+        "hardware": hardware(workplace.device),
+        "seconds": round(time.monotonic() - started, 1),
+    }
+    return record | {"status": "ok", "rows": rows, "origin": origin}
+
+
+def _failure(error: BaseException) -> Row:
+    trace = "".join(traceback.format_exception(error))
+    return {"status": "failed", "error": f"{type(error).__name__}: {error}", "traceback": trace}
+
+
+def _on_cluster(
+    experiment: Experiment, tasks: Sequence[Task], device: Device, address: str
+) -> Iterator[tuple[Task, Row]]:
+    try:
+        from distributed import Client, as_completed
+    except ImportError as error:
+        raise InputError("--scheduler needs Dask: install the `cluster` extra") from error
+    with Client(address, timeout=20) as client:
+        futures = {client.submit(execute, experiment, t, device, pure=False): t for t in tasks}
+        for future in as_completed(futures):
+            task = futures[future]
+            try:
+                record = future.result()
+            except Exception as error:  # such as a task that kills each worker it lands on
+                record = {"task": task.name, "settings": task.settings} | _failure(error)
+            if record["status"] == "ok" and record["origin"]["data"] != task.fingerprints():
+                record |= _failure(InputError("the worker's copy of the data differs from ours"))
+            yield task, record
+
+
+def run(
+    experiment: Experiment,
+    tasks: Sequence[Task],
+    *,
+    device: Device = None,
+    scheduler: str | None = None,
+    keep: bool = True,
+) -> list[Row]:
+    """Compute the tasks that this machine has not finished, and return all their records.
+
+    With ``keep``, each result also goes into the stored results as soon as it arrives.
+    """
+    records = {task.name: done for task in tasks if (done := finished(experiment, task))}
+    if keep and records:
+        store.merge(experiment, list(records.values()))
+    waiting = [task for task in tasks if task.name not in records]
+    outcomes = (
+        _on_cluster(experiment, waiting, device, scheduler)
+        if scheduler and waiting
+        else ((task, execute(experiment, task, device)) for task in waiting)
+    )
+    cost = sum(math.ceil(task.seconds) for task in waiting)
+    with progress(experiment.name, cost, delay=0, bar_format=SHARE_DONE, smoothing=0) as bar:
+        for task, record in outcomes:
+            path = record_path(experiment, task)
+            with atomic(path) as scratch:
+                scratch.write_text(json.dumps(record, default=lambda value: value.item()), "utf-8")
+            if record["status"] == "ok":
+                path.with_suffix(".pt").unlink(missing_ok=True)
+                if keep:
+                    store.merge(experiment, [record])
+            records[task.name] = record
+            bar.set_postfix_str(f"{len(records)} of {len(tasks)} tasks", refresh=False)
+            bar.update(math.ceil(task.seconds))
+    return [records[task.name] for task in tasks]

@@ -1,0 +1,74 @@
+"""Table K.3: the test error of dense networks under the twelve settings of Table K.4."""
+
+from collections.abc import Iterator
+
+import torch
+from torch import nn
+
+from paperlib.datasets.split import Split
+from paperlib.devices import has_fast_bfloat16
+from paperlib.experiments import published
+from paperlib.experiments.tasks import Experiment, Row, Task, Workplace
+from paperlib.experiments.variants import CNN_SECONDS, load_variant
+from paperlib.training.loop import error_rate, predict, train
+from paperlib.training.networks import dense_network
+
+
+def dense_error(model: nn.Sequential, x: torch.Tensor, y: torch.Tensor, mixed: bool) -> float:
+    """The error rate, with the last layer always in float32 so that logits do not tie."""
+    with torch.autocast(x.device.type, torch.bfloat16, enabled=mixed):
+        hidden = predict(model[:-1], x)
+    return error_rate(model[-1], hidden, y)
+
+
+def train_setting(
+    workplace: Workplace, split: Split, sizes: list[int], rate: float, steps: int, seed: int
+) -> Row:
+    """Train one cell of the table, checking the test error every 100 steps."""
+    model = dense_network(sizes, seed=seed)
+    mixed = has_fast_bfloat16(workplace.device)
+    x_test, y_test = (torch.as_tensor(array).to(workplace.device) for array in split[2:])
+    history = train(
+        model, split.x_train, split.y_train, steps=steps, learning_rate=rate, batch_size=300,
+        callbacks=[lambda _: {"error": dense_error(model, x_test, y_test, mixed)}], every=100,
+        mixed_precision=mixed, checkpoint=workplace.checkpoint, seed=seed, device=workplace.device,
+    )  # fmt: skip
+    return {
+        "best_error": history.error.min(),
+        "best_step": history.step[history.error.idxmin()],
+        "final_error": history.error.iloc[-1],
+        "precision": "mixed bfloat16" if mixed else "float32",
+    }
+
+
+def _compute(
+    workplace: Workplace, dataset: str, variant: str, classes: int,
+    hidden_layers: int, width: int, learning_rate: float, steps: int, seed: int,
+) -> list[Row]:  # fmt: skip
+    split = load_variant(dataset, variant, classes, workplace.device)
+    sizes = [split.x_train.shape[1], *[width] * hidden_layers, classes]
+    return [train_setting(workplace, split, sizes, learning_rate, steps, seed)]
+
+
+def _tasks() -> Iterator[Task]:
+    dimensions = published.table1().set_index(published.ROW).dimension
+    for row, cells in published.table_k3().groupby(published.ROW, sort=False):
+        dataset, variant, _ = row
+        best = cells.error.idxmin()  # the first, and so the smallest, of the paper's best settings
+        for index, cell in cells.iterrows():
+            weights = cell.width * (dimensions[row] + cell.width * (cell.hidden_layers - 1))
+            settings = cell[published.ROW + published.SETTING].to_dict()
+            yield Task(
+                settings | {"steps": 10_000, "seed": 0},
+                seconds=30 + 9e-5 * weights + CNN_SECONDS * (variant == "conv" and index == best),
+                data=(str(dataset),),
+                full_only=variant == "conv" or (dataset != "mnist" and index != best),
+            )
+
+
+TABLE_K3 = Experiment(
+    "table_k3",
+    "ReLU, Kaiming-normal, Adam, batches of 300 drawn afresh, test error every 100 steps",
+    _tasks,
+    _compute,
+)

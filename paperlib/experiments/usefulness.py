@@ -1,0 +1,52 @@
+"""How far the bounds of Jin et al. are from useful on MNIST, for each assumed separation gap."""
+
+import math
+from collections.abc import Sequence
+
+from paperlib.datasets.images import load_images
+from paperlib.datasets.split import Split
+from paperlib.experiments.tasks import Experiment, Row, Task, Workplace
+from paperlib.measures.certificate import Evidence
+from paperlib.measures.neighbors import separation_gap
+from paperlib.training.loop import train
+from paperlib.training.networks import dense_network
+
+
+def certificates_by_gap(
+    workplace: Workplace, split: Split, gaps: Sequence[float], epochs: int, seed: int
+) -> list[Row]:
+    """Train Figure 6's network, and take the four certificates under each assumed delta_0."""
+    x, y, x_test, y_test = split.flat()
+    model = dense_network([x.shape[1], 100, 100, int(y.max()) + 1], seed=seed)
+    train(
+        model, x, y, steps=epochs * -(-len(x) // 300), batch_size=300, sampling="epochs",
+        checkpoint=workplace.checkpoint, seed=seed, device=workplace.device,
+    )  # fmt: skip
+    seen = Evidence(model, x, y, x_test, y_test, workplace.device)
+    bracket = seen.bracket(seen.eps) if seen.eps > 0 else None
+    lower, upper = (bracket.lower, bracket.upper) if bracket else (0.0, 0.0)
+    shared = {
+        "max_loss": seen.max_loss,
+        "lower": lower,
+        "upper": upper,
+        "empirical_gap": separation_gap(x, y, device=workplace.device).distance,
+        "mean_distance": seen.distances.min(1).mean(),
+    }
+    return [
+        {"delta_0": gap, "certificate": bound.name, "accuracy": math.floor((bound.value or 0) * 1e6) / 1e6, **shared}
+        for gap in gaps
+        for bound in seen.held_out(lower, gap, delta=0.05)
+    ]
+
+
+def _mnist(workplace: Workplace, epochs: int, seed: int) -> list[Row]:
+    gaps = [half / 2 for half in range(1, 17)]
+    return certificates_by_gap(workplace, load_images("mnist"), gaps, epochs, seed)
+
+
+MNIST_CERTIFICATES = Experiment(
+    "mnist_certificates",
+    "the network of Figure 6; Clopper-Pearson limits at 95% on the 10,000 test images",
+    lambda: [Task({"epochs": 100, "seed": 0}, 90, data=("mnist",))],
+    _mnist,
+)

@@ -1,0 +1,1 @@
+"""Showing things to people: results, plots, reports, executed notebooks and the book."""

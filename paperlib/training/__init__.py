@@ -1,0 +1,1 @@
+"""Networks, the one training loop that all experiments share, and its variants."""
