@@ -1,6 +1,7 @@
 """The ``paperlib`` command. Each subcommand is imported only when it runs, so help is instant."""
 
 import argparse
+import io
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -68,6 +69,8 @@ def _parser() -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status."""
     options = _parser().parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # labels may not fit the terminal's encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         return int(import_module(f"paperlib.cli.{options.command}").main(options) or 0)
     except (InputError, OSError, MemoryError) as error:

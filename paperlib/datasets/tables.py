@@ -4,6 +4,7 @@ import glob
 import re
 import shlex
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 import duckdb
@@ -15,10 +16,10 @@ from paperlib.errors import InputError
 from paperlib.limits import check_size
 from paperlib.progress import progress
 
-_USUAL_LABELS = ("label", "class", "target", "y")
+_USUAL_LABELS = ("label", "class", "target")
 _ROW_NUMBERS = r"|unnamed: \d+|__index_level_\d+__|\.\.\.1|index|id|row|rownames|row\.names"
 _MISSING = ("", "NA", "N/A", "#N/A", "NaN", "nan", "NULL")
-_HEAD = 1000  # rows in which the header and the decimal mark are looked for
+_HEAD = 1000  # rows that settle the decimal mark
 
 
 @dataclass(frozen=True)
@@ -35,29 +36,45 @@ def _quoted(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 
+def _literal(path: Path) -> str:
+    return glob.escape(str(path.resolve()))  # DuckDB reads a path as a pattern
+
+
 def _fold(name: str) -> str:
     return " ".join(name.split()).casefold()
 
 
-def _open_text(database: duckdb.DuckDBPyConnection, path: str, options: ReadOptions) -> _Sheet:
-    source = "($path, header=false, all_varchar=true, encoding=$encoding, comment='')"
-    arguments = {"path": path, "encoding": options.encoding}
-    (dialect,) = database.execute(f"SELECT Delimiter FROM sniff_csv{source}", arguments).fetchall()
+def _header_line(path: Path, options: ReadOptions) -> int:
+    """The first line with the label column's name as a cell. Whatever is above it is a title."""
+    name = re.escape(_fold(options.label)) if options.label else "|".join(_USUAL_LABELS)
+    cell = re.compile(rf'(^|[,;\t|])[ "]*({name})[ "]*([,;\t|]|$)')
+    with path.open(encoding=options.encoding) as file:
+        lines = [line.lstrip("\ufeff").rstrip("\n").casefold() for line in islice(file, 100)]
+    several = re.compile(r"[^,;\t|][,;\t|]+[^,;\t|]")  # a title may be the name alone
+    return next((i for i, line in enumerate(lines) if cell.search(line) and several.search(line)), 0)
+
+
+def _open_text(database: duckdb.DuckDBPyConnection, path: Path, options: ReadOptions) -> _Sheet:
+    arguments = {"path": _literal(path), "encoding": options.encoding, "skip": _header_line(path, options)}
+    ((delimiter, found),) = database.execute(
+        """SELECT Delimiter, len(Columns) FROM sniff_csv($path, encoding=$encoding, skip=$skip,
+           header=true, comment='', strict_mode=false, ignore_errors=true)""", arguments,
+    ).fetchall()  # fmt: skip
+    # The rows are then read as text, none ignored. Two spare columns catch overlong rows.
     cells = database.read_csv(
-        path, header=False, all_varchar=True, encoding=options.encoding, comment="",
-        sep=dialect[0], null_padding=True, skiprows=0, quotechar='"', parallel=False,
+        arguments["path"], skiprows=arguments["skip"], auto_detect=False, columns={f"c{i}": "VARCHAR" for i in range(found + 2)},
+        sep=delimiter, quotechar='"', escapechar='"', header=False, encoding=options.encoding,
+        null_padding=True, strict_mode=False, parallel=False,
     )  # fmt: skip
     cells = cells.filter(f"trim(concat({', '.join(cells.columns)})) <> ''")
     head = cells.limit(_HEAD).df().astype(object).fillna("").map(str.strip)
-    # The header is the first row that names the label, so titles above it are passed over.
-    wanted = [_fold(options.label)] if options.label else _USUAL_LABELS
-    filled = (head != "").sum(axis=1)
-    is_header = head.map(_fold).isin(wanted).any(axis=1) & (filled > filled.median() / 2)
-    place = int(is_header.argmax() if is_header.any() else (filled >= filled.median() - 1).argmax())
-    names, head = head.iloc[place].tolist(), head.iloc[place + 1 :]
-    if not names[-1] and (head.iloc[:, -1] != "").all() and head.iloc[:, 0].is_unique:
+    if head.empty:
+        raise InputError(f"{path.name} is empty")
+    names, head = head.iloc[0].tolist(), head.iloc[1:]
+    beyond = max((i + 1 for i, name in enumerate(names) if name), default=0)
+    if (head.iloc[:, beyond : beyond + 1] != "").all(axis=None) and head.iloc[:, 0].is_unique:
         names = ["", *names[:-1]]  # R's write.table gives its row names no header cell
-    return _Sheet(cells.limit(2**62, offset=place + 1), names, head, dialect[0] == ";")
+    return _Sheet(cells.limit(2**62, offset=1), names, head, delimiter == ";")
 
 
 def _find(names: list[str], wanted: str, path: Path) -> int:
@@ -70,7 +87,7 @@ def _find(names: list[str], wanted: str, path: Path) -> int:
 
 
 def _some(names: list[str]) -> str:
-    shown = list(map(repr, names))
+    shown = [repr(name) for name in names if name]
     return ", ".join(shown if len(shown) <= 16 else [*shown[:8], "...", *shown[-4:]])
 
 
@@ -122,21 +139,19 @@ def _labels(cells: np.ndarray, column: str, options: ReadOptions, path: Path) ->
 def _columns(sheet: _Sheet, options: ReadOptions, path: Path) -> tuple[int, list[int], list[str]]:
     """The label's place, the features' places, and notes on what was left out."""
     names = sheet.names
-    usual = [name for name in names if _fold(name) in _USUAL_LABELS[:3]]
+    usual = [name for name in names if _fold(name) in _USUAL_LABELS]
     if not options.label and len(usual) != 1:
         raise InputError(f"name the label column of {path.name} with --label: {_some(names)}")
     label = _find(names, options.label or usual[0], path)
     notes = [] if options.label else [f"The labels are column {usual[0]!r}."]
     unused = {label, *(_find(names, name, path) for name in options.drop)}
-    unused |= {i for i, name in enumerate(names) if not name and (sheet.head.iloc[:, i] == "").all()}
+    unused |= {i for i, name in enumerate(names) if not name and (i or (sheet.head.iloc[:, 0] == "").all())}
     features = [i for i in range(len(names)) if i not in unused]
-    for i in list(features):
-        leading = i == features[0] or names[i].startswith("__index")
+    for place, i in enumerate(list(features)):
+        leading = place == 0 or names[i].startswith("__index")
         if leading and re.fullmatch(_ROW_NUMBERS, _fold(names[i])) and sheet.head.iloc[:, i].is_unique:
             features.remove(i)
             notes.append(f"Left out the row-number column {names[i] or '(unnamed)'} of {path.name}.")
-            if not features:
-                break
     if not features:
         raise InputError(f"{path.name} has no column of features beside the label")
     kept = pd.Index([names[i] for i in features])
@@ -146,23 +161,28 @@ def _columns(sheet: _Sheet, options: ReadOptions, path: Path) -> tuple[int, list
 
 
 def _read(database: duckdb.DuckDBPyConnection, path: Path, options: ReadOptions) -> Labelled:
-    literal, parquet = glob.escape(str(path.resolve())), path.suffix.lower() in (".parquet", ".pq")
+    parquet = path.suffix.lower() in (".parquet", ".pq")
     if parquet:
-        rows = database.read_parquet(literal, hive_partitioning=False)
+        rows = database.read_parquet(_literal(path), hive_partitioning=False)
         sheet = _Sheet(rows, rows.columns, rows.limit(_HEAD).df())
     else:
-        sheet = _open_text(database, literal, options)
+        sheet = _open_text(database, path, options)
     if sheet.head.empty:
         raise InputError(f"{path.name} has no rows below its header")
     label, features, notes = _columns(sheet, options, path)
-    ((count,),) = sheet.rows.aggregate("count(*)").fetchall()
+    columns = list(map(_quoted, sheet.rows.columns))
+    spare = [columns[i] for i, name in enumerate(sheet.names) if i and not name]
+    stray = f"count(*) FILTER (trim(concat({', '.join(spare) or 'NULL'})) <> '')"
+    ((count, overlong),) = sheet.rows.aggregate(f"count(*), {stray}").fetchall()
+    if overlong:
+        raise InputError(f"{path.name} has {overlong:,} row(s) with a cell under no column name")
     check_size(count, len(features), path.name, bytes_each=8)
     decimal = "." if parquet else options.decimal or _decimal_mark(sheet.head.iloc[:, features], sheet.semicolons, path)
 
-    columns = list(map(_quoted, sheet.rows.columns))
     typed = [str(kind) in ("FLOAT", "DOUBLE") for kind in sheet.rows.types]
     wanted = [columns[i] if typed[i] else _as_number(columns[i], decimal) for i in features]
-    stream = sheet.rows.project(", ".join([f"{columns[label]}::VARCHAR", *(f"{value} AS v{i}" for i, value in enumerate(wanted))]))
+    wanted = [f"{value} AS v{i}" for i, value in enumerate([f"{columns[label]}::VARCHAR", *wanted])]
+    stream = database.execute(sheet.rows.project(", ".join(wanted)).sql_query())
     x, y, done = np.empty((count, len(features))), np.empty(count, dtype=object), 0
     with progress(f"Reading {path.name}", count, unit=" rows") as bar:
         while len(chunk := stream.fetch_df_chunk(4)):
@@ -196,8 +216,8 @@ def read_table(path: Path, options: ReadOptions) -> Labelled:
         with duckdb.connect(config={"autoinstall_known_extensions": False}) as database:
             database.execute("SET enable_progress_bar = false")
             return _read(database, path, options)
-    except duckdb.Error as error:
-        if re.search("unicode|utf-8 encoded|utf-16", str(error), re.IGNORECASE):
+    except (duckdb.Error, UnicodeError) as error:
+        if isinstance(error, UnicodeError) or "Invalid unicode" in str(error):
             raise InputError(
                 f"{path.name} is not {options.encoding} text: save it as UTF-8, or pass "
                 "--encoding latin-1 or --encoding utf-16"

@@ -23,7 +23,7 @@ _OPTIONS_OF = {
     "table": ("label", "drop", "decimal", "label_case"),
     "folder": ("resize", "features", "weights"),
 }
-_TABLE_ENDINGS = (".csv", ".tsv", ".tab", ".txt", ".data", ".gz", ".parquet", ".pq")
+_TABLE_ENDINGS = (".csv", ".tsv", ".tab", ".txt", ".data", ".parquet", ".pq")
 
 
 @dataclass(frozen=True)

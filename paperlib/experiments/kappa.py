@@ -39,7 +39,7 @@ class Setting:
     @property
     def seconds(self) -> float:
         """A rough cost of one run on one CPU core."""
-        return 0.05 + 6e-7 * self.weights + 8e-5 * self.n * self.weights**0.5 * (self.n >= 100)
+        return 0.05 + 4e-7 * self.weights + 6e-6 * self.n * self.weights**0.5 * (self.n >= 100)
 
     def draw(self, seed: int) -> tuple[nn.Sequential, np.ndarray]:
         """The initial network and the labels of one run."""

@@ -11,11 +11,11 @@ from paperlib.datasets import images
 from paperlib.datasets.split import Split
 from paperlib.devices import Device, has_fast_bfloat16, pick_device
 from paperlib.files import atomic, data_dir
-from paperlib.training.loop import error_rate, predict, train
+from paperlib.training.loop import predict, train
 from paperlib.training.networks import appendix_k_cnn
 
 EPOCHS, BATCH, SEED = 5, 64, 0
-CNN_SECONDS = 4000  # a rough cost on one CPU core with bfloat16
+CNN_SECONDS = 5500  # a rough cost on one CPU core
 
 
 def load_variant(dataset: str, variant: str, classes: int, device: Device = None) -> Split:
@@ -52,7 +52,6 @@ def _extract(split: Split, classes: int, target: Path, device: torch.device) -> 
     )  # fmt: skip
     with torch.autocast(device.type, torch.bfloat16, enabled=mixed):
         train_features, test_features = (predict(model[0], x, 32).float() for x in (x_train, x_test))
-    cnn_error = error_rate(model[1], test_features, split.y_test)
     with atomic(target) as scratch, scratch.open("wb") as file:
-        np.savez(file, x_train=train_features, x_test=test_features, cnn_error=cnn_error)
+        np.savez(file, x_train=train_features, x_test=test_features)
     target.with_suffix(".pt").unlink(missing_ok=True)

@@ -75,7 +75,7 @@ def theorem_2_explicit(margin: float, size: float, spread: float, base_fat: floa
         logs = math.log2(8 * math.e * m * ratio) * math.log2(36 * m * ratio**2)
         return 64 * ratio**2 * (3 + base_fat * logs)
 
-    m = 1e100  # from above, the iteration stays above the fixed point
+    m = 1e200  # from above, the iteration stays above the fixed point
     for _ in range(50):
         m = allowed(m)
     return max(m, 2 + 2 * base_fat * math.log2(64 * ratio))

@@ -8,6 +8,8 @@ from typing import Literal
 import torch
 from torch import nn
 
+from paperlib.training.winograd import WinogradConv2d
+
 
 @contextmanager
 def seeded(seed: int) -> Iterator[None]:
@@ -48,7 +50,7 @@ def appendix_k_cnn(classes: int, *, seed: int = 0, dropout: float = 0.5) -> nn.S
     """Appendix K's network for 32 x 32 colour images, as (1,024 features, classifier)."""
 
     def block(inputs: int, outputs: int) -> list[nn.Module]:
-        return [nn.Conv2d(inputs, outputs, 3), nn.ReLU(inplace=True), nn.BatchNorm2d(outputs)]
+        return [WinogradConv2d(inputs, outputs), nn.ReLU(inplace=True), nn.BatchNorm2d(outputs)]
 
     def dense(inputs: int, outputs: int) -> list[nn.Module]:
         return [nn.Linear(inputs, outputs), nn.BatchNorm1d(outputs), nn.Dropout(dropout)]

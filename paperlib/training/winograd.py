@@ -1,0 +1,48 @@
+"""An unpadded 3 x 3 convolution that needs a quarter of the multiplications.
+
+A convolution is a product of polynomials. Evaluate both at a few points, multiply the values,
+and interpolate: each step is one matrix product, over all tiles of the image at once.
+"""
+
+from functools import cache
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+_POINTS = (0, 1, -1, 2, -2, 0.5)  # and infinity, which picks the leading coefficient
+
+
+@cache
+def _transforms(tile: int) -> list[Tensor]:
+    """The maps of an input tile, of the kernel, and back to ``tile`` x ``tile`` outputs."""
+
+    def evaluation(terms: int) -> np.ndarray:
+        return np.vstack([np.vander(_POINTS[: tile + 1], terms, True), np.eye(terms)[-1]])
+
+    along_one_axis = (np.linalg.inv(evaluation(tile + 2)).T, evaluation(3), evaluation(tile).T)
+    return [torch.from_numpy(np.kron(matrix, matrix)) for matrix in along_one_axis]
+
+
+class WinogradConv2d(nn.Conv2d):
+    """``nn.Conv2d(inputs, outputs, 3)``, faster in float32 on a CPU and otherwise unchanged."""
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__(inputs, outputs, 3)
+
+    def forward(self, x: Tensor) -> Tensor:
+        images, channels, height, width = x.shape
+        side = height - 2
+        tile = next((size for size in (4, 5) if side % size == 0), None)
+        native = not x.is_cpu or torch.is_autocast_enabled("cpu")
+        if native or tile is None or height != width or channels < 16:
+            return super().forward(x)
+        to_points, kernel_to_points, back = (matrix.to(x.dtype) for matrix in _transforms(tile))
+        points, across = len(to_points), side // tile
+        tiles = x.permute(0, 2, 3, 1).unfold(1, tile + 2, tile).unfold(2, tile + 2, tile)
+        values = to_points @ tiles.permute(4, 5, 0, 1, 2, 3).reshape(points, -1)
+        kernel = kernel_to_points @ self.weight.permute(2, 3, 1, 0).reshape(9, -1)
+        products = values.view(points, -1, channels) @ kernel.view(points, channels, -1)
+        out = (back @ products.view(points, -1)).view(tile, tile, images, across, across, -1)
+        out = out.permute(2, 3, 0, 4, 1, 5).reshape(images, side, side, -1)
+        return (out + self.bias).permute(0, 3, 1, 2)
