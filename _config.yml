@@ -1,0 +1,37 @@
+title: Why neural networks generalize
+author: The generalization-book contributors
+copyright: "2026"
+exclude_patterns: [".*", "_build"]
+only_build_toc_files: true
+
+execute:
+  execute_notebooks: "off"  # papermill has run them, and nbval checks them
+
+parse:
+  myst_enable_extensions: [colon_fence, dollarmath]
+
+html:
+  home_page_in_navbar: true
+  use_multitoc_numbering: false
+
+launch_buttons:
+  notebook_interface: jupyterlab
+  binderhub_url: ""
+
+sphinx:
+  recursive_update: true
+  extra_extensions:
+    - sphinx.ext.autodoc
+    - sphinx.ext.napoleon
+    - sphinx-mathjax-offline
+    - paperlib.publishing.sphinx_extension
+  config:
+    myst_heading_anchors: 2
+    autodoc_typehints: none
+    autodoc_member_order: bysource
+    napoleon_use_ivar: true
+    nb_render_markdown_format: myst
+    html_static_path: [book/_static]
+    html_css_files: [book.css]
+    html_theme_options:
+      navbar_persistent: []

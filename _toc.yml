@@ -1,0 +1,48 @@
+format: jb-book
+root: book/index
+parts:
+  - caption: Start here
+    chapters:
+      - file: book/chapters/verdicts
+      - file: book/chapters/three_errors
+  - caption: How hard is the data?
+    chapters:
+      - file: book/chapters/cover
+      - file: book/chapters/sample_cover
+      - file: book/chapters/table1
+      - file: book/chapters/random_labels
+      - file: book/chapters/dense_networks
+      - file: book/chapters/law
+      - file: book/chapters/conjectures
+  - caption: How smooth is the network?
+    chapters:
+      - file: book/chapters/label_sets
+      - file: book/chapters/smoothness
+      - file: book/chapters/bounds
+      - file: book/chapters/training
+      - file: book/chapters/stopping
+      - file: book/chapters/network_size
+      - file: book/chapters/data_size
+      - file: book/chapters/usefulness
+  - caption: How large are the weights?
+    chapters:
+      - file: book/chapters/margins
+      - file: book/chapters/networks
+      - file: book/chapters/machinery
+      - file: book/chapters/weight_size
+      - file: book/chapters/certificate
+      - file: book/chapters/side_by_side
+  - caption: Try it on your own
+    chapters:
+      - file: book/chapters/your_data
+      - file: book/chapters/your_model
+      - file: book/chapters/rerunning
+  - caption: Reference
+    chapters:
+      - file: book/errata
+      - file: book/notation
+      - file: book/command
+      - file: book/api
+      - file: book/performance
+      - file: book/contributing
+      - file: book/bibliography

@@ -44,6 +44,7 @@ rng = np.random.default_rng(seed)
 # distribution function of that distance, and test points estimate it. In our toy problem, $\mu$
 # is uniform on the square, and the two classes are its left and right halves.
 
+
 # %%
 def draw(labels):
     return (rng.random((len(labels), 2)) + np.c_[labels, 0 * labels]) / [2, 1]
@@ -56,6 +57,7 @@ x_train, x_test = draw(y_train), draw(y_test)
 def h(radii, train, test):
     nearest = cdist(test, train).min(axis=1)
     return (nearest[:, None] < radii).mean(axis=0)
+
 
 # %% [markdown]
 # (jin-figure-2)=
@@ -86,10 +88,19 @@ def frame(r):
     b.fill_between(radii, curve, color="#BBD9EC")
     b.plot(radii, curve, r, shares[0], "ko")
     b.set(title="B: total cover", xlabel="r", ylabel="h(r)")
-    return f"r = {r:.2f} covers {shares[0]:.0%} of the square (A), {shares[1]:.0%} of the left half (C) and {shares[2]:.0%} of the right half (D)."
+    return (
+        f"r = {r:.2f} covers {shares[0]:.0%} of the square (A), {shares[1]:.0%} of the left half "
+        f"(C) and {shares[2]:.0%} of the right half (D)."
+    )
 
 
-slider(frame, np.arange(1, 11) * 0.05, "radius r", "The dotted region is the one being measured. In C and D, only the blue class has balls.", start=2)
+slider(
+    frame,
+    np.arange(1, 11) * 0.05,
+    "radius r",
+    "The dotted region is the one being measured. In C and D, only the blue class has balls.",
+    start=2,
+)
 
 # %% [markdown]
 # ## From a curve to three numbers
@@ -121,12 +132,15 @@ slider(frame, np.arange(1, 11) * 0.05, "radius r", "The dotted region is the one
 # CC is small when test points lie near training points, and much nearer to their own class than
 # to the others. Here is the definition, integral by integral:
 
+
 # %%
 def rho(train, test):
     return np.trapezoid(h(radii, train, test), radii) / np.sqrt(2)
 
 
-covers = np.array([[rho(x_train[y_train == i], x_test[y_test == j]) for i in (0, 1)] for j in (0, 1)])
+covers = np.array(
+    [[rho(x_train[y_train == i], x_test[y_test == j]) for i in (0, 1)] for j in (0, 1)]
+)
 difference = np.diag(covers).mean() - (covers[0, 1] + covers[1, 0]) / 2
 by_quadrature = (1 - rho(x_train, x_test)) / difference
 
@@ -174,7 +188,9 @@ puts CC between {cover.interval[0]:.2f} and {cover.interval[1]:.2f}, with 95% co
 x, y, x_new, y_new = load_table("digits", seed)
 rare = (y_new < 2) | (rng.random(len(y_new)) < 0.15)
 rare[np.unique(y_new, return_index=True)[1]] = True  # every class keeps a point
-plain, weighted = (cover_complexity(x, y, x_new[rare], y_new[rare], weighted=w) for w in (False, True))
+plain, weighted = (
+    cover_complexity(x, y, x_new[rare], y_new[rare], weighted=w) for w in (False, True)
+)
 balanced = cover_complexity(x_train, y_train, x_test, y_test, weighted=True)
 assert np.isclose(balanced.cover_complexity, cover.cover_complexity)
 
@@ -219,7 +235,10 @@ plt.plot(radii[1:], bound, "--", label="Proposition 2.7")
 plt.axvline(cover.distances.min(1).mean(), color=GREY, ls=":", label="mean distance")
 plt.gca().set(xlabel="r", ylabel="share covered", ylim=(0, 1.05))
 plt.legend()
-show("The cover curve rises to one, well above the bound", "The bound says nothing until r passes the mean distance to the training set.")
+show(
+    "The cover curve rises to one, well above the bound",
+    "The bound says nothing until r passes the mean distance to the training set.",
+)
 
 # %% [markdown]
 # ## What leaves CC unchanged
@@ -247,11 +266,16 @@ changes = {
     "stretch one column tenfold": (x * [10, *[1] * 12], x_new * [10, *[1] * 12]),
     "shrink the training set alone": (x / 2, x_new),
 }
-values = {name: cover_complexity(a, y, b, y_new).cover_complexity for name, (a, b) in changes.items()}
+values = {
+    name: cover_complexity(a, y, b, y_new).cover_complexity for name, (a, b) in changes.items()
+}
 assert np.allclose(list(values.values())[:3], values["nothing"])
 
 # %% tags=["hide-input"]
-table(pd.DataFrame(values.items(), columns=["Change", "CC"]), "Cover complexity of scikit-learn's wines.")
+table(
+    pd.DataFrame(values.items(), columns=["Change", "CC"]),
+    "Cover complexity of scikit-learn's wines.",
+)
 
 # %% [markdown]
 # The fourth row matters in practice: CC depends on the units of each feature.
@@ -261,6 +285,7 @@ table(pd.DataFrame(values.items(), columns=["Change", "CC"]), "Cover complexity 
 #
 # CC is a ratio of means, and a few far-off points can carry a mean. Give 99% of the points
 # coin-flip labels in the middle of the line, and put the rest at its two ends, one class each.
+
 
 # %%
 def lopsided(n):

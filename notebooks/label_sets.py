@@ -44,6 +44,7 @@ use_style()
 #
 # These spaces are small enough to list.
 
+
 # %%
 def subsets(items):
     return [frozenset(c) for size in range(len(items) + 1) for c in combinations(items, size)]
@@ -176,12 +177,16 @@ for axes, side in zip(panels, (8, 20), strict=True):
         axes.plot(*problem.x_train[problem.y_train == label].T, marker, color=colour, ms=3)
     axes.plot(*problem.x_train[list(gaps[side].pair)].T, "k-", lw=3)
     axes.set(title=f"{len(problem.x_train)} training points", xlabel="$x_1$", ylabel="$x_2$")
-show("Two grids of points around a grey ring, with the closest pair joined", "The ring is the buffer, of width δ₀. The black bar is the empirical gap.")
+show(
+    "Two grids of points around a grey ring, with the closest pair joined",
+    "The ring is the buffer, of width δ₀. The black bar is the empirical gap.",
+)
 
 # %% tags=["remove-input"]
 say(f"""
-On grids of side 8, 20 and 80, the empirical gap is {', '.join(f'{g.distance:.4f}' for g in
-gaps.values())}. It comes down towards 0.1 from above.
+On grids of side 8, 20 and 80, the empirical gap is {
+    ", ".join(f"{g.distance:.4f}" for g in gaps.values())
+}. It comes down towards 0.1 from above.
 """)
 
 # %% [markdown]

@@ -69,7 +69,11 @@ for b in (3, 4, 5):
     rows.append([b, len(rising), d, bits, bound])
 
 # %% tags=["hide-input"]
-table(pd.DataFrame(rows, columns=["b", "Functions", "d", "log₂ of a cover", "Lemma 5"]), "A greedy cover against the bound, on 12 points.", formats=".1f")
+table(
+    pd.DataFrame(rows, columns=["b", "Functions", "d", "log₂ of a cover", "Lemma 5"]),
+    "A greedy cover against the bound, on 12 points.",
+    formats=".1f",
+)
 
 # %% [markdown]
 # ## A small cover gives generalization
@@ -119,11 +123,20 @@ by_class = (second @ (ramps <= 0).T - first @ (ramps < gamma).T).max(axis=1)
 by_cover = ((second - first) @ (cover < gamma / 2).T).max(axis=1)
 assert (by_class <= by_cover + 1e-12).all()
 
-rows = [[eps, np.mean(by_class > eps), np.mean(by_cover > eps), len(cover) * np.exp(-m * eps**2 / 2)] for eps in (0.1, 0.3, 0.55, 0.75)]
+rows = [
+    [eps, np.mean(by_class > eps), np.mean(by_cover > eps), len(cover) * np.exp(-m * eps**2 / 2)]
+    for eps in (0.1, 0.3, 0.55, 0.75)
+]
 assert all(row[2] <= row[3] for row in rows)
 
 # %% tags=["hide-input"]
-table(pd.DataFrame(rows, columns=["ε", "Some function", "Some member of the cover", "Hoeffding's bound"]), f"The share of all {len(swaps):,} swaps with an excess above ε, for 200 ramps and a cover of {len(cover)}.")
+table(
+    pd.DataFrame(
+        rows, columns=["ε", "Some function", "Some member of the cover", "Hoeffding's bound"]
+    ),
+    f"The share of all {len(swaps):,} swaps with an excess above ε, for 200 ramps and a cover of "
+    f"{len(cover)}.",
+)
 
 # %% [markdown]
 # ## A large dimension forces a large cover
@@ -153,7 +166,11 @@ for d in (5, 8, 11):
     rows.append([d, bits, 0.1887 * d, d / 32])
 
 # %% tags=["hide-input"]
-table(pd.DataFrame(rows, columns=["d", "log₂ of a packing", "0.1887 d", "d / 32"]), "Any cover of the cube's corners is at least as large as this packing.", formats=".2f")
+table(
+    pd.DataFrame(rows, columns=["d", "log₂ of a packing", "0.1887 d", "d / 32"]),
+    "Any cover of the cube's corners is at least as large as this packing.",
+    formats=".2f",
+)
 
 # %% [markdown]
 # ## Covering the hidden units
@@ -183,13 +200,19 @@ units = np.r_[units, -units, np.zeros((1, m))]
 for gamma in (0.8, 0.4):
     d = fat_shattering(units, gamma / 4).dimension
     sizes = [len(covering(units, gamma, norm, exact=True)) for norm in ("l1", "l2", "linf")]
-    bound = 1 + d * np.log2(4 * np.e * m * spread / (d * gamma)) * np.log2(9 * m * spread**2 / gamma**2)
+    bound = 1 + d * np.log2(4 * np.e * m * spread / (d * gamma)) * np.log2(
+        9 * m * spread**2 / gamma**2
+    )
     assert m >= 2 + 2 * d * np.log2(32 * spread / gamma)
     assert sizes == sorted(sizes) and np.log2(sizes[1]) < bound
     rows.append([gamma, d, *sizes, bound])
 
 # %% tags=["hide-input"]
-table(pd.DataFrame(rows, columns=["γ", "d", "N₁", "N₂", "N∞", "Bound on log₂ N₂"]), "The smallest covers of 17 tanh units by their own members, on 50 points.", formats=".1f")
+table(
+    pd.DataFrame(rows, columns=["γ", "d", "N₁", "N₂", "N∞", "Bound on log₂ N₂"]),
+    "The smallest covers of 17 tanh units by their own members, on 50 points.",
+    formats=".1f",
+)
 
 # %% [markdown]
 # ## A wide network is nearly a narrow one
@@ -219,14 +242,24 @@ table(pd.DataFrame(rows, columns=["γ", "d", "N₁", "N₂", "N∞", "Bound on l
 # %%
 x, digit, _, _ = load_table("digits", seed)
 x, y = x[:400], 2 * (digit[:400] % 2) - 1
-wide = train_within_budget(x, y, [200], [8, 4], steps=150, learning_rate=0.01, seed=seed, device="cpu")
+wide = train_within_budget(
+    x, y, [200], [8, 4], steps=150, learning_rate=0.01, seed=seed, device="cpu"
+)
 with torch.no_grad():
     f = predict(wide, x) - wide[2].bias
     b = wide[2].weight.abs().sum() * wide[:2](torch.tensor(x)).square().mean(0).max().sqrt()
 c = float(b**2 - f.square().mean())
 
 ks = 2 ** np.arange(8)
-misses = np.array([[float((predict(maurey_thinning(wide, k, draw), x) - predict(wide, x)).square().mean()) for draw in range(30)] for k in ks])
+misses = np.array(
+    [
+        [
+            float((predict(maurey_thinning(wide, k, draw), x) - predict(wide, x)).square().mean())
+            for draw in range(30)
+        ]
+        for k in ks
+    ]
+)
 assert (misses.min(axis=1) <= c / ks).all()
 
 # %% tags=["hide-input"]
@@ -306,4 +339,8 @@ print([len(covering(spikes, 0.2, norm)) for norm in ("l2", "linf")])
 # :::
 
 # %% tags=["solution"]
-print(len(packing(units, 0.8, "l2", exact=True)), len(covering(units, 0.4, "l2", exact=True)), len(packing(units, 0.4, "l2", exact=True)))
+print(
+    len(packing(units, 0.8, "l2", exact=True)),
+    len(covering(units, 0.4, "l2", exact=True)),
+    len(packing(units, 0.4, "l2", exact=True)),
+)

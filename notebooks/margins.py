@@ -24,7 +24,14 @@ import pandas as pd
 
 from paperlib.datasets.toy import load_table
 from paperlib.measures.capacity import fat_shattering, shattering
-from paperlib.measures.margins import examples_needed, margin_error, margin_error_bound, theorem_1_gap, theorem_2_explicit, vc_gap
+from paperlib.measures.margins import (
+    examples_needed,
+    margin_error,
+    margin_error_bound,
+    theorem_1_gap,
+    theorem_2_explicit,
+    vc_gap,
+)
 from paperlib.publishing.page import say, show, table, use_style
 from paperlib.training.budget import train_within_budget
 from paperlib.training.loop import predict
@@ -54,7 +61,9 @@ rng = np.random.default_rng(seed)
 # %%
 x, digit, _, _ = load_table("digits", seed)
 y = 2 * (digit % 2) - 1  # odd against even
-model = train_within_budget(x, y, [16], [8, 4], steps=300, learning_rate=0.02, seed=seed, device="cpu")
+model = train_within_budget(
+    x, y, [16], [8, 4], steps=300, learning_rate=0.02, seed=seed, device="cpu"
+)
 outputs = predict(model, x)[:, 0].numpy()
 
 gammas, squared = np.linspace(0.01, 0.9, 90), np.mean((outputs - y) ** 2)
@@ -64,14 +73,19 @@ assert np.allclose(counted, [margin_error(outputs, y, gamma) for gamma in gammas
 assert (counted <= allowed).all()
 
 tight = np.r_[np.full(30, 0.5 - 1e-9), np.ones(70)]  # just under the margin, or perfect
-assert np.isclose(margin_error(tight, np.ones(100), 0.5), margin_error_bound(np.mean((tight - 1) ** 2), 0.5))
+assert np.isclose(
+    margin_error(tight, np.ones(100), 0.5), margin_error_bound(np.mean((tight - 1) ** 2), 0.5)
+)
 
 # %% tags=["hide-input"]
 plt.plot(gammas, counted, label="margin error")
 plt.plot(gammas, allowed, "--", label="bound from squared error")
 plt.gca().set(xlabel="margin γ", ylabel="share of training examples", ylim=(0, 1))
 plt.legend()
-show("The margin error rises slowly under a steeper bound", "A tanh network on odd against even digits.")
+show(
+    "The margin error rises slowly under a steeper bound",
+    "A tanh network on odd against even digits.",
+)
 
 # %% tags=["remove-input"]
 say(f"""
@@ -116,7 +130,11 @@ plt.semilogx(scales, fat, "o", label="fat-shattering dimension")
 plt.axhline(7, color="k", ls="--", label="VC dimension")
 plt.gca().set(xlabel="margin γ", ylabel="points shattered")
 plt.legend(loc="lower left")
-show("Dots step down from seven to zero as the margin grows", "The VC dimension counts every wiggle. The fat-shattering dimension counts only those larger than γ.")
+show(
+    "Dots step down from seven to zero as the margin grows",
+    "The VC dimension counts every wiggle. The fat-shattering dimension counts only those larger "
+    "than γ.",
+)
 
 # %% [markdown]
 # Continue the pattern for ever, and the VC dimension is infinite, while $\text{fat}(\gamma)$
@@ -198,10 +216,17 @@ for copies in (1, 1000):
 for copies in (1, 10**3, 10**9, 10**18):
     weights, d = copies * 16 * 66 + 1, theorem_2_explicit(0.5 / 16, size=4, spread=2, base_fat=66)
     by_vc = examples_needed(lambda m, v=weights: vc_gap(v, m, delta, constant=1), 0.1)
-    rows.append([float(weights), by_vc, examples_needed(lambda m, d=d: theorem_1_gap(d, m, delta), 0.1)])
+    rows.append(
+        [float(weights), by_vc, examples_needed(lambda m, d=d: theorem_1_gap(d, m, delta), 0.1)]
+    )
 
 # %% tags=["hide-input"]
-table(pd.DataFrame(rows, columns=["Weights", "VC bound", "Theorem 1"]), "Examples needed for a gap of 0.1, for one function written with ever more weights. The VC bound is given every advantage: c = 1, and v equal to the number of weights.", formats=".0e")
+table(
+    pd.DataFrame(rows, columns=["Weights", "VC bound", "Theorem 1"]),
+    "Examples needed for a gap of 0.1, for one function written with ever more weights. The VC "
+    "bound is given every advantage: c = 1, and v equal to the number of weights.",
+    formats=".0e",
+)
 
 # %% [markdown]
 # ## Verdict

@@ -19,7 +19,14 @@ from scipy.linalg import hadamard
 from scipy.optimize import linprog
 
 from paperlib.measures.capacity import fat_shattering
-from paperlib.measures.margins import corollary_3_bound, corollary_4_bound, examples_needed, theorem_1_gap, theorem_2_bound, theorem_2_explicit
+from paperlib.measures.margins import (
+    corollary_3_bound,
+    corollary_4_bound,
+    examples_needed,
+    theorem_1_gap,
+    theorem_2_bound,
+    theorem_2_explicit,
+)
 from paperlib.publishing.page import say, show, table, use_style
 
 use_style()
@@ -58,6 +65,7 @@ use_style()
 # with both signs, on $m$ points. A linear program finds the least $A$ that gives the points a
 # pattern of signs with the margin $\gamma$.
 
+
 # %%
 def least_size(base, signs):
     """The least l1 norm of w with signs * (base @ w) >= margin."""
@@ -73,10 +81,33 @@ for m in (2, 4, 8, 16):
     assert np.isclose(size, enough.max()) and size <= margin * np.sqrt(m) + 1e-9
     d = fat_shattering(np.r_[base, -base, 0 * base[:1]], margin / (32 * size)).dimension
     assert m <= theorem_2_explicit(margin, size, 2, d)
-    rows.append([m, size, (size / margin) ** 2, d, theorem_2_bound(margin, size, 2, d, constant=1), theorem_2_explicit(margin, size, 2, d)])
+    rows.append(
+        [
+            m,
+            size,
+            (size / margin) ** 2,
+            d,
+            theorem_2_bound(margin, size, 2, d, constant=1),
+            theorem_2_explicit(margin, size, 2, d),
+        ]
+    )
 
 # %% tags=["hide-input"]
-table(pd.DataFrame(rows, columns=["Points shattered", "Size A needed", "(A/γ)²", "d", "Theorem 2, c = 1", "Explicit form"]), "Mixtures of Hadamard coordinates shatter about (A/γ)² points.", formats=["", ".2f", ".1f", "", ".0f", ".0e"])
+table(
+    pd.DataFrame(
+        rows,
+        columns=[
+            "Points shattered",
+            "Size A needed",
+            "(A/γ)²",
+            "d",
+            "Theorem 2, c = 1",
+            "Explicit form",
+        ],
+    ),
+    "Mixtures of Hadamard coordinates shatter about (A/γ)² points.",
+    formats=["", ".2f", ".1f", "", ".0f", ".0e"],
+)
 
 # %% [markdown]
 # (sine-counterexample)=
@@ -166,6 +197,7 @@ for n in (2, 3, 4, 5):
 #
 # We unroll that recursion with all its constants and logarithms, and measure its exponents.
 
+
 # %%
 def unrolled(gamma, size, uses, base):
     below = base if uses == 1 else unrolled(gamma / (32 * size), size, uses - 1, base)
@@ -180,13 +212,26 @@ rows = []
 for depth, limit in product((2, 3), (None, 1)):
     uses, base = (depth, 7) if limit else (depth - 1, 64)
     measured = exponents(lambda g, a, k=uses, d=base: unrolled(g, a, k, d))
-    stated = exponents(lambda g, a, k=depth, b=limit: corollary_4_bound(g, a, 64, k, constant=1, input_bound=b))
+    stated = exponents(
+        lambda g, a, k=depth, b=limit: corollary_4_bound(g, a, 64, k, constant=1, input_bound=b)
+    )
     assert np.allclose(measured, stated, rtol=0.1)
-    rows.append([depth, "bounded" if limit else "free", stated[0], measured[0], stated[1], measured[1]])
-assert np.allclose(exponents(lambda g, a: corollary_3_bound(g, a, 64, constant=1, input_bound=1)), [6, -4])
+    rows.append(
+        [depth, "bounded" if limit else "free", stated[0], measured[0], stated[1], measured[1]]
+    )
+assert np.allclose(
+    exponents(lambda g, a: corollary_3_bound(g, a, 64, constant=1, input_bound=1)), [6, -4]
+)
 
 # %% tags=["hide-input"]
-table(pd.DataFrame(rows, columns=["Layers", "First layer", "A: stated", "A: unrolled", "γ: stated", "γ: unrolled"]), "Exponents of A and γ. The small excess is the hidden logarithms.", formats=".1f")
+table(
+    pd.DataFrame(
+        rows,
+        columns=["Layers", "First layer", "A: stated", "A: unrolled", "γ: stated", "γ: unrolled"],
+    ),
+    "Exponents of A and γ. The small excess is the hidden logarithms.",
+    formats=".1f",
+)
 
 # %% [markdown]
 # (bartlett-section-3-1)=
@@ -200,6 +245,7 @@ table(pd.DataFrame(rows, columns=["Layers", "First layer", "A: stated", "A: unro
 # The printed text names the share of examples that *are* distinctly correct. It means those that
 # are not. Solved for $\epsilon$, this is the abstract's rate,
 # $(cA)^{\ell(\ell+1)/2}\sqrt{\log n/m}$.
+
 
 # %%
 def needed(size, eps):
@@ -230,7 +276,9 @@ counts, sizes = np.arange(2, 11), {}
 for centres in (30, 300, 3000):
     sizes[centres] = []
     for m in counts:
-        bumps = np.exp(-((np.linspace(0, 1, m)[:, None] - np.linspace(0, 1, centres)) ** 2) / 0.2**2)
+        bumps = np.exp(
+            -((np.linspace(0, 1, m)[:, None] - np.linspace(0, 1, centres)) ** 2) / 0.2**2
+        )
         sizes[centres].append(least_size(bumps, (-1.0) ** np.arange(m)))
 assert np.allclose(sizes[300], sizes[3000], rtol=0.02)
 
@@ -239,7 +287,11 @@ for (centres, values), style in zip(sizes.items(), ["o-", "s--", "x:"], strict=T
     plt.semilogy(counts, values, style, label=f"{centres:,} bumps")
 plt.gca().set(xlabel="points with alternating signs", ylabel="size A needed")
 plt.legend()
-show("Three rising curves that lie on top of each other", "The size that a radial basis network needs to alternate does not depend on its number of units.")
+show(
+    "Three rising curves that lie on top of each other",
+    "The size that a radial basis network needs to alternate does not depend on its number of "
+    "units.",
+)
 
 # %% tags=["remove-input"]
 say(f"""

@@ -83,6 +83,7 @@ rng = np.random.default_rng(seed)
 # A disc is a linear condition on $(x, \|x\|^2)$, so a linear program tells which subsets a disc
 # can cut out.
 
+
 # %%
 def projection_size(points):
     count = 0
@@ -185,7 +186,11 @@ for n in (20, 40, 80, 160):
     rows.append([n, is_net.mean(), max(0.0, 1 - (n + 1) * (1 - eps) ** n), 1 - nearest.mean()])
 
 # %% tags=["hide-input"]
-table(pd.DataFrame(rows, columns=["n", "Share of nets", "Union bound", "Mean ρ"]), "300 samples of each size, with ε = 0.1. Each of the n + 1 gaps exceeds ε with probability (1 − ε)ⁿ, which gives the union bound.")
+table(
+    pd.DataFrame(rows, columns=["n", "Share of nets", "Union bound", "Mean ρ"]),
+    "300 samples of each size, with ε = 0.1. Each of the n + 1 gaps exceeds ε with probability (1 "
+    "− ε)ⁿ, which gives the union bound.",
+)
 
 # %% [markdown]
 # (cover-rate)=
@@ -212,14 +217,17 @@ for (name, values), marker in zip(uncovered.items(), "os^vDx", strict=True):
     plt.loglog(sizes, values, marker + "-", label=f"{name}: slope {slopes[name]:.2f}")
 plt.gca().set(xlabel="training points n", ylabel="1 − ρ")
 plt.gcf().legend(loc="outside right center")
-show("Straight lines that flatten as the dimension grows", "The uncovered share for uniform data, and for scikit-learn's digits.")
+show(
+    "Straight lines that flatten as the dimension grows",
+    "The uncovered share for uniform data, and for scikit-learn's digits.",
+)
 
 # %% tags=["remove-input"]
 say(f"""
 The slopes are close to −1/d. In 16 dimensions, halving 1 − ρ takes about
-{round(2 ** (-1 / slopes['d = 16']), -3):,.0f} times the data. The digits have 64 pixels,
-but with a slope of {slopes['digits, d = 64']:.2f} they cover like uniform data in about
-{-1 / slopes['digits, d = 64']:.0f} dimensions.
+{round(2 ** (-1 / slopes["d = 16"]), -3):,.0f} times the data. The digits have 64 pixels,
+but with a slope of {slopes["digits, d = 64"]:.2f} they cover like uniform data in about
+{-1 / slopes["digits, d = 64"]:.0f} dimensions.
 """)
 
 # %% [markdown]
@@ -271,8 +279,8 @@ assert problem.single.mean() < levels[-1] < 1 - 0.1 * 0.025 + 1e-5
 
 # %% tags=["remove-input"]
 say(f"""
-From 10 to 10,000 training points, ρ goes {', '.join(format(v, '.4f') for v in levels)}. It levels off
-below 1.
+From 10 to 10,000 training points, ρ goes {", ".join(format(v, ".4f") for v in levels)}.
+It levels off below 1.
 """)
 
 # %% [markdown]

@@ -154,7 +154,10 @@ plt.annotate(r"$\delta_f$", (ends.mean(), heights[0] - 0.08), ha="center")
 plt.annotate(r"$\epsilon$", (ends[1] + 0.005, heights.mean()))
 plt.gca().set(xlabel="x", ylabel="probability of the second label", xlim=(0.3, 0.7))
 plt.legend()
-show("A rising curve with two marked points on its steepest part", "Figure 2F: the shortest stretch over which the output changes by ε = 0.3.")
+show(
+    "A rising curve with two marked points on its steepest part",
+    "Figure 2F: the shortest stretch over which the output changes by ε = 0.3.",
+)
 
 # %% tags=["remove-input"]
 say(f"""
@@ -192,12 +195,18 @@ rows = []
 for name, weights, bias in [("x₁ + x₂", [8.0, 8.0], -8.0), ("x₁ − x₂", [8.0, -8.0], 0.0)]:
     plane = torch.nn.Linear(2, 1)
     plane.weight.data, plane.bias.data = torch.tensor([weights]), torch.tensor([bias])
-    exact, found = 2 * logit((1 + eps) / 2) / np.hypot(*weights), inverse_modulus(plane, eps, tolerance=1e-6)
+    exact, found = (
+        2 * logit((1 + eps) / 2) / np.hypot(*weights),
+        inverse_modulus(plane, eps, tolerance=1e-6),
+    )
     assert found.lower <= exact <= found.upper
     rows.append([name, exact, found.lower, grid_estimate(plane, eps, points=300)])
 
 # %% tags=["hide-input"]
-table(pd.DataFrame(rows, columns=["Logit, up to scale", "Formula", "Our bracket", "Authors' method"]), "For the second function, the grid search is too high by a factor of about √2.")
+table(
+    pd.DataFrame(rows, columns=["Logit, up to scale", "Formula", "Our bracket", "Authors' method"]),
+    "For the second function, the grid search is too high by a factor of about √2.",
+)
 
 # %% [markdown]
 # ## In high dimension: the product of norms
@@ -257,7 +266,11 @@ for name, network, starts in [("1-D problem", model, None), ("digits", digits, x
     rows.append([name, *floors, witnessed])
 
 # %% tags=["hide-input"]
-table(pd.DataFrame(rows, columns=["Network", "Eq. 3", "Tighter bound", "Best witness"]), "Lower bounds on δ_f(0.3), and the upper bound that a pair of points proves.", formats=["", ".3f", ".3f", ".2f"])
+table(
+    pd.DataFrame(rows, columns=["Network", "Eq. 3", "Tighter bound", "Best witness"]),
+    "Lower bounds on δ_f(0.3), and the upper bound that a pair of points proves.",
+    formats=["", ".3f", ".3f", ".2f"],
+)
 
 # %% [markdown]
 # ## Verdict
@@ -277,7 +290,10 @@ table(pd.DataFrame(rows, columns=["Network", "Eq. 3", "Tighter bound", "Best wit
 # %% tags=["solution"]
 steep = dense_network([1, 30, 30, 2], dtype=torch.float64)
 steep.load_state_dict({k: v * (10 if k[0] == "4" else 1) for k, v in model.state_dict().items()})
-print(f"No answer changes, but delta_f is {inverse_modulus(steep, eps).lower / bracket.lower:.2f} of what it was.")
+print(
+    f"No answer changes, but delta_f is {inverse_modulus(steep, eps).lower / bracket.lower:.2f} of "
+    "what it was."
+)
 
 # %% [markdown]
 # :::{admonition} Exercise 2

@@ -66,12 +66,20 @@ total = np.sqrt(((functions[0] - functions[3]) ** 2).mean())
 assert total <= errors(functions).sum()  # the triangle inequality
 
 # %% tags=["hide-input"]
-names = [r"truth $f_\mathrm{tag}$", r"best in class $f^*$", r"best on sample $\hat f$", r"trained $f_\mathrm{real}$"]
+names = [
+    r"truth $f_\mathrm{tag}$",
+    r"best in class $f^*$",
+    r"best on sample $\hat f$",
+    r"trained $f_\mathrm{real}$",
+]
 for values, name, style in zip(functions, names, ["k-", "-", "--", "-."], strict=True):
     plt.plot(grid, values, style, label=name)
 plt.gca().set(xlabel="x", ylabel="output")
 plt.gcf().legend(loc="outside upper center", ncols=4)
-show("A square pulse and three smooth curves that approximate it", "The four functions of Figure 1, for 8 hidden units and 15 training points.")
+show(
+    "A square pulse and three smooth curves that approximate it",
+    "The four functions of Figure 1, for 8 hidden units and 15 training points.",
+)
 
 # %% tags=["remove-input"]
 say(f"""
@@ -84,13 +92,16 @@ their sum, since the three steps point in different directions.
 # %% [markdown]
 # ## Each error has its own remedy
 
+
 # %%
 def mean_errors(**setting):
     return np.mean([errors(four_functions(repeat=r, **setting)) for r in range(10)], axis=0)
 
 
 sweeps = {"width": [2, 4, 8, 16, 32], "n": [15, 30, 60, 120, 480], "steps": [3, 30, 300, 3000]}
-curves = {key: np.array([mean_errors(**{key: v}) for v in values]) for key, values in sweeps.items()}
+curves = {
+    key: np.array([mean_errors(**{key: v}) for v in values]) for key, values in sweeps.items()
+}
 for place, curve in enumerate(curves.values()):
     assert curve[-1, place] < curve[0, place] / 2
 
@@ -102,15 +113,20 @@ for axes, key, label in zip(panels, sweeps, labels, strict=True):
         axes.semilogx(sweeps[key], curve, style)
     axes.set_xlabel(label)
 panels[0].set_ylabel("error")
-figure.legend(["approximation", "generalization", "optimization"], loc="outside upper center", ncols=3)
-show("Three panels, in each of which a different error falls", "The three errors as one thing changes at a time, averaged over 10 samples.")
+figure.legend(
+    ["approximation", "generalization", "optimization"], loc="outside upper center", ncols=3
+)
+show(
+    "Three panels, in each of which a different error falls",
+    "The three errors as one thing changes at a time, averaged over 10 samples.",
+)
 
 # %% tags=["remove-input"]
 say(f"""
-More units take the approximation error from {curves['width'][0, 0]:.2f} to
-{curves['width'][-1, 0]:.2f}. More data takes the generalization error from
-{curves['n'][0, 1]:.2f} to {curves['n'][-1, 1]:.2f}. More steps take the optimization error from
-{curves['steps'][0, 2]:.2f} to {curves['steps'][-1, 2]:.2f}.
+More units take the approximation error from {curves["width"][0, 0]:.2f} to
+{curves["width"][-1, 0]:.2f}. More data takes the generalization error from
+{curves["n"][0, 1]:.2f} to {curves["n"][-1, 1]:.2f}. More steps take the optimization error from
+{curves["steps"][0, 2]:.2f} to {curves["steps"][-1, 2]:.2f}.
 """)
 
 # %% [markdown]

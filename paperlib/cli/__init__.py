@@ -24,13 +24,21 @@ def _parser() -> argparse.ArgumentParser:
         epilog=f"Limits: {MAX_ROWS:,} rows, {MAX_VALUES:,} values and {MAX_CLASSES:,} classes, "
         "as far as they fit in free memory.",
     ).add_argument
-    add("data", metavar="DATA", help="a known set (digits, wine, mnist, ...), an .npz file, a "
-        "CSV, TSV or Parquet table, or a folder with one subfolder of images for each class")  # fmt: skip
+    add(
+        "data",
+        metavar="DATA",
+        help="a known set (digits, wine, mnist, ...), an .npz file, a "
+        "CSV, TSV or Parquet table, or a folder with one subfolder of images for each class",
+    )
     add("--test", metavar="DATA", help="a test set of the same kind (default: leave-one-out)")
     add("--json", action="store_true", help="print one JSON object")
     add("--report", type=Path, metavar="FILE.html", help="write a self-contained page")
-    add("--scale", choices=["auto", "common", "columns", "none"], default="auto",
-        help="how to map values into [0, 1] (default: tables by columns, the rest by one factor)")  # fmt: skip
+    add(
+        "--scale",
+        choices=["auto", "common", "columns", "none"],
+        default="auto",
+        help="how to map values into [0, 1] (default: tables by columns, the rest by one factor)",
+    )
     add("--weighted", action="store_true", help="weight the classes by their size (Remark 2.6)")
     add("--label", metavar="COLUMN", help="tables: the column with the labels")
     add("--drop", metavar="COLUMN", action="append", default=[], help="tables: leave a column out")
@@ -57,7 +65,9 @@ def _parser() -> argparse.ArgumentParser:
     add("--dry-run", action="store_true", help="list what is missing here, with its cost")
     add("--full", action="store_true", help="add the costly rest of the paper's grid")
     add("--only-new", action="store_true", help="skip tasks whose results the book stores")
-    add("--where", nargs="+", default=[], metavar="KEY=VALUE", help="only tasks with these settings")
+    add(
+        "--where", nargs="+", default=[], metavar="KEY=VALUE", help="only tasks with these settings"
+    )
     add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
     add("--device", help="cpu or cuda (default: cuda if present)")
 

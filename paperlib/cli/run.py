@@ -41,7 +41,9 @@ def _preview(experiment: Experiment, tasks: list[Task]) -> None:
         remarks += ["in the book" if task.name in stored else "not run"]
         print(f"  {task}  ({', '.join([_duration(task.seconds), *remarks])})")
     cost = _duration(sum(task.seconds for task in waiting))
-    print(f"{experiment.name}: {len(waiting)} of {len(tasks)} tasks to do, about {cost} on one core")
+    print(
+        f"{experiment.name}: {len(waiting)} of {len(tasks)} tasks to do, about {cost} on one core"
+    )
 
 
 def main(options: Namespace) -> int:
@@ -72,5 +74,7 @@ def main(options: Namespace) -> int:
         predictor.save()
         claims.save()
     if lacking:
-        print(f"Not run, for lack of data: fetch it with `paperlib data {' '.join(sorted(lacking))}`")
+        print(
+            f"Not run, for lack of data: fetch it with `paperlib data {' '.join(sorted(lacking))}`"
+        )
     return int(failed > 0 or (bool(lacking) and not done))

@@ -76,8 +76,16 @@ def backbone(name: str, weights: Path | None) -> tuple[nn.Module, nn.Module]:
     if weights:
         try:
             state = torch.load(weights, map_location="cpu", weights_only=True)
-            model.load_state_dict({k: v for k, v in state.items() if not k.startswith(heads[-1] + ".")})
-        except (pickle.UnpicklingError, RuntimeError, AttributeError, EOFError, LookupError) as error:
+            model.load_state_dict(
+                {k: v for k, v in state.items() if not k.startswith(heads[-1] + ".")}
+            )
+        except (
+            pickle.UnpicklingError,
+            RuntimeError,
+            AttributeError,
+            EOFError,
+            LookupError,
+        ) as error:
             raise InputError(f"{weights} is not a state dict of {name}") from error
     return model.eval(), published.transforms()
 
@@ -112,7 +120,13 @@ def read_folder(root: Path, options: ReadOptions) -> Labelled:
     notes = []
     if strays := sorted(set(visible) - set(files)):
         example = strays[0].relative_to(root).as_posix()
-        notes.append(f"Skipped {len(strays):,} file(s) that are no image of a class, such as {example}.")
-    x = _features(files, options.features, options) if options.features else _pixels(files, options.resize)
+        notes.append(
+            f"Skipped {len(strays):,} file(s) that are no image of a class, such as {example}."
+        )
+    x = (
+        _features(files, options.features, options)
+        if options.features
+        else _pixels(files, options.resize)
+    )
     labels = np.array([file.relative_to(root).parts[0] for file in files])
     return Labelled(x, labels, files, notes, root=root)

@@ -53,7 +53,7 @@ def _read_idx(folder: str, root: Path) -> Arrays:
 
 
 def _read_cifar(kind: Any, root: Path) -> Arrays:
-    arrays = {}
+    arrays: Arrays = {}
     with tempfile.TemporaryDirectory() as scratch:
         if not (root / kind.base_folder).is_dir():
             extract_archive(root / kind.filename, scratch)
@@ -70,7 +70,7 @@ def _read_cifar(kind: Any, root: Path) -> Arrays:
 
 
 def _read_svhn(root: Path) -> Arrays:
-    arrays = {}
+    arrays: Arrays = {}
     for part in ("train", "test"):
         loaded = datasets.SVHN(root, split=part)
         arrays |= {f"x_{part}": loaded.data.transpose(0, 2, 3, 1), f"y_{part}": loaded.labels}

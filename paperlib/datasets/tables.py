@@ -51,21 +51,31 @@ def _header_line(path: Path, options: ReadOptions) -> int:
     with path.open(encoding=options.encoding) as file:
         lines = [line.lstrip("\ufeff").rstrip("\n").casefold() for line in islice(file, 100)]
     several = re.compile(r"[^,;\t|][,;\t|]+[^,;\t|]")  # a title may be the name alone
-    return next((i for i, line in enumerate(lines) if cell.search(line) and several.search(line)), 0)
+    return next(
+        (i for i, line in enumerate(lines) if cell.search(line) and several.search(line)), 0
+    )
 
 
 def _open_text(database: duckdb.DuckDBPyConnection, path: Path, options: ReadOptions) -> _Sheet:
-    arguments = {"path": _literal(path), "encoding": options.encoding, "skip": _header_line(path, options)}
+    arguments = {
+        "path": _literal(path),
+        "encoding": options.encoding,
+        "skip": _header_line(path, options),
+    }
     ((delimiter, found),) = database.execute(
         """SELECT Delimiter, len(Columns) FROM sniff_csv($path, encoding=$encoding, skip=$skip,
            header=true, comment='', strict_mode=false, ignore_errors=true)""", arguments,
     ).fetchall()  # fmt: skip
     # The rows are then read as text, none ignored. Two spare columns catch overlong rows.
-    cells = database.read_csv(
-        arguments["path"], skiprows=arguments["skip"], auto_detect=False, columns={f"c{i}": "VARCHAR" for i in range(found + 2)},
-        sep=delimiter, quotechar='"', escapechar='"', header=False, encoding=options.encoding,
-        null_padding=True, strict_mode=False, parallel=False,
-    )  # fmt: skip
+    file, separator, encoding = map(
+        duckdb.ConstantExpression, (arguments["path"], delimiter, options.encoding)
+    )
+    columns = {f"c{i}": "VARCHAR" for i in range(found + 2)}
+    cells = database.sql(
+        f"""FROM read_csv({file}, skip={arguments["skip"]}, auto_detect=false, columns={columns},
+            sep={separator}, quote='"', escape='"', header=false, encoding={encoding},
+            null_padding=true, strict_mode=false, parallel=false, hive_partitioning=false)"""
+    )
     cells = cells.filter(f"trim(concat({', '.join(cells.columns)})) <> ''")
     head = cells.limit(_HEAD).df().astype(object).fillna("").map(str.strip)
     if head.empty:
@@ -111,7 +121,9 @@ def _decimal_mark(head: pd.DataFrame, semicolons: bool, path: Path) -> str:
 def _as_number(column: str, decimal: str) -> str:
     """SQL for a cell's value, or NULL if it is not a number."""
     text, group = f"trim({column}::VARCHAR)", "," if decimal == "." else "."
-    grouped = rf"regexp_full_match({text}, '[-+]?[1-9]\d{{0,2}}([{group}]\d{{3}})+([{decimal}]\d*)?')"
+    grouped = (
+        rf"regexp_full_match({text}, '[-+]?[1-9]\d{{0,2}}([{group}]\d{{3}})+([{decimal}]\d*)?')"
+    )
     plain = text if decimal == "." else f"translate({text}, ',.', '.,')"
     return f"""coalesce(
         TRY_CAST({plain} AS DOUBLE),
@@ -123,7 +135,9 @@ def _labels(cells: np.ndarray, column: str, options: ReadOptions, path: Path) ->
     text = pd.Series(cells, dtype=object).fillna("").astype(str).str.strip()
     if (absent := text.isin(_MISSING)).any():
         row = absent.argmax()
-        raise InputError(f"{path.name}: row {row + 1}, column {column!r} has no label ({text[row]!r})")
+        raise InputError(
+            f"{path.name}: row {row + 1}, column {column!r} has no label ({text[row]!r})"
+        )
     if text.str.fullmatch(r"[-+]?\d{1,15}([.,]0{1,2})?").all():
         return np.asarray(text.str.replace(r"[.,].*", "", regex=True).astype(np.int64))
     spellings = pd.Series(text.unique())
@@ -145,13 +159,21 @@ def _columns(sheet: _Sheet, options: ReadOptions, path: Path) -> tuple[int, list
     label = _find(names, options.label or usual[0], path)
     notes = [] if options.label else [f"The labels are column {usual[0]!r}."]
     unused = {label, *(_find(names, name, path) for name in options.drop)}
-    unused |= {i for i, name in enumerate(names) if not name and (i or (sheet.head.iloc[:, 0] == "").all())}
+    unused |= {
+        i for i, name in enumerate(names) if not name and (i or (sheet.head.iloc[:, 0] == "").all())
+    }
     features = [i for i in range(len(names)) if i not in unused]
     for place, i in enumerate(list(features)):
         leading = place == 0 or names[i].startswith("__index")
-        if leading and re.fullmatch(_ROW_NUMBERS, _fold(names[i])) and sheet.head.iloc[:, i].is_unique:
+        if (
+            leading
+            and re.fullmatch(_ROW_NUMBERS, _fold(names[i]))
+            and sheet.head.iloc[:, i].is_unique
+        ):
             features.remove(i)
-            notes.append(f"Left out the row-number column {names[i] or '(unnamed)'} of {path.name}.")
+            notes.append(
+                f"Left out the row-number column {names[i] or '(unnamed)'} of {path.name}."
+            )
     if not features:
         raise InputError(f"{path.name} has no column of features beside the label")
     kept = pd.Index([names[i] for i in features])
@@ -177,7 +199,11 @@ def _read(database: duckdb.DuckDBPyConnection, path: Path, options: ReadOptions)
     if overlong:
         raise InputError(f"{path.name} has {overlong:,} row(s) with a cell under no column name")
     check_size(count, len(features), path.name, bytes_each=8)
-    decimal = "." if parquet else options.decimal or _decimal_mark(sheet.head.iloc[:, features], sheet.semicolons, path)
+    decimal = (
+        "."
+        if parquet
+        else options.decimal or _decimal_mark(sheet.head.iloc[:, features], sheet.semicolons, path)
+    )
 
     typed = [str(kind) in ("FLOAT", "DOUBLE") for kind in sheet.rows.types]
     wanted = [columns[i] if typed[i] else _as_number(columns[i], decimal) for i in features]
@@ -199,7 +225,9 @@ def _read(database: duckdb.DuckDBPyConnection, path: Path, options: ReadOptions)
 
 def _bad_cell(sheet: _Sheet, row: int, column: int, path: Path) -> InputError:
     name = sheet.names[column]
-    cell = sheet.rows.project(f"{_quoted(sheet.rows.columns[column])}::VARCHAR").limit(1, offset=row)
+    cell = sheet.rows.project(f"{_quoted(sheet.rows.columns[column])}::VARCHAR").limit(
+        1, offset=row
+    )
     text = (cell.fetchall()[0][0] or "").strip()
     what = f"holds {text[:40]!r}, which is not a finite number" if text else "is empty"
     return InputError(
@@ -214,7 +242,9 @@ def read_table(path: Path, options: ReadOptions) -> Labelled:
         raise InputError(f"{path.name} is empty")
     try:
         with duckdb.connect(config={"autoinstall_known_extensions": False}) as database:
-            database.execute("SET enable_progress_bar = false")
+            # In Jupyter without ipywidgets, the bar is off and setting it is an error.
+            if database.sql("SELECT current_setting('enable_progress_bar')").fetchall()[0][0]:
+                database.execute("SET enable_progress_bar = false")
             return _read(database, path, options)
     except (duckdb.Error, UnicodeError) as error:
         if isinstance(error, UnicodeError) or "Invalid unicode" in str(error):

@@ -43,7 +43,9 @@ def _kind(source: str) -> str:
     if not path.exists():
         if known:
             return "known"
-        raise InputError(f"{source} is neither a file, a folder nor one of {', '.join([*TABLES, *SOURCES])}")
+        raise InputError(
+            f"{source} is neither a file, a folder nor one of {', '.join([*TABLES, *SOURCES])}"
+        )
     if path.suffix.lower() not in (".npz", *_TABLE_ENDINGS):
         raise InputError(f"{path.name} is not an .npz, CSV, TSV or Parquet file; save it as one")
     return "arrays" if path.suffix.lower() == ".npz" else "table"
@@ -54,7 +56,11 @@ def _known(name: str) -> list[Labelled]:
         split = load_pixels(name)
         return [Labelled(*split[:2]), Labelled(*split[2:])]
     table = TABLES[name]()
-    x = table.images if name == "digits" else pd.DataFrame(table.data, columns=list(map(str, table.feature_names)))
+    x = (
+        table.images
+        if name == "digits"
+        else pd.DataFrame(table.data, columns=list(map(str, table.feature_names)))
+    )
     return [Labelled(x, table.target_names[table.target])]
 
 
@@ -63,7 +69,9 @@ def _check_entry(archive: zipfile.ZipFile, entry: str, what: str) -> None:
         short = npy.read_magic(file) == (1, 0)
         shape, _, dtype = (npy.read_array_header_1_0 if short else npy.read_array_header_2_0)(file)
     if dtype.hasobject:
-        raise InputError(f"{what} needs pickle, which can run code; save it as numbers or .astype(str)")
+        raise InputError(
+            f"{what} needs pickle, which can run code; save it as numbers or .astype(str)"
+        )
     check_size(math.prod(shape[:1]), math.prod(shape[1:]), what, dtype.itemsize)
 
 
@@ -93,12 +101,18 @@ def _sets(source: str, options: ReadOptions) -> list[Labelled]:
     for owner, names in _OPTIONS_OF.items():
         for name in names:
             if getattr(options, name) and kind != owner:
-                raise InputError(f"--{name.replace('_', '-')} is for a {owner}, and {source} is not one")
+                raise InputError(
+                    f"--{name.replace('_', '-')} is for a {owner}, and {source} is not one"
+                )
     if kind == "folder":
         inside = {entry.name.lower(): entry for entry in path.iterdir() if entry.is_dir()}
         tests = [name for name in ("test", "val", "valid", "validation") if name in inside]
         # train/ and test/ are a split, not two classes, if they hold class folders themselves.
-        if "train" in inside and tests and any(entry.is_dir() for entry in inside["train"].iterdir()):
+        if (
+            "train" in inside
+            and tests
+            and any(entry.is_dir() for entry in inside["train"].iterdir())
+        ):
             return [read_folder(inside[name], options) for name in ("train", tests[0])]
         return [read_folder(path, options)]
     if kind == "table":

@@ -12,7 +12,11 @@ from paperlib.datasets.images import load_images
 from paperlib.datasets.split import Split, pooled
 from paperlib.devices import Device
 from paperlib.experiments.tasks import Experiment, Row, Task, Workplace
-from paperlib.measures.weight_size import WeightCertificate, rademacher_complexity, weight_certificate
+from paperlib.measures.weight_size import (
+    WeightCertificate,
+    rademacher_complexity,
+    weight_certificate,
+)
 from paperlib.training.budget import squared_error, train_within_budget
 from paperlib.training.loop import predict
 
@@ -45,7 +49,11 @@ def with_measured_complexity(certificate: WeightCertificate, x: np.ndarray, firs
     """
     m, price = len(x), math.log(2 / certificate.delta) + certificate.penalty
     complexity = rademacher_complexity(certificate.sizes, first, m)
-    return certificate.training_term + 2 * complexity / certificate.margin + 3 * math.sqrt(price / (2 * m))
+    return (
+        certificate.training_term
+        + 2 * complexity / certificate.margin
+        + 3 * math.sqrt(price / (2 * m))
+    )
 
 
 def own_norm(x: np.ndarray) -> float:
@@ -54,7 +62,9 @@ def own_norm(x: np.ndarray) -> float:
     return (longest * math.sqrt(2 * math.log(2 * x.shape[1])) + math.sqrt(len(x))) / len(x)
 
 
-def _pair(workplace: Workplace, first: int, second: int, pool: int, objective: str, seed: int) -> list[Row]:
+def _pair(
+    workplace: Workplace, first: int, second: int, pool: int, objective: str, seed: int
+) -> list[Row]:
     split = load_images("mnist", whole=True).only([first, second])
     split = signed(split.mapped(lambda x: pooled(x, pool, np.max)))
     model = small_network(split, objective, seed, workplace.device)

@@ -46,7 +46,9 @@ class Setting:
         rng = np.random.default_rng([seed, self.hidden_layers, self.width, self.n])
         labels = gaussian_process_labels(self.n, rng)
         sizes, dtype = [1, *[self.width] * self.hidden_layers, 2], torch.float64
-        return dense_network(sizes, seed=int(rng.integers(2**31)), init="torch", dtype=dtype), labels
+        return dense_network(
+            sizes, seed=int(rng.integers(2**31)), init="torch", dtype=dtype
+        ), labels
 
 
 @dataclass
@@ -118,7 +120,9 @@ def _compute(
 def _tasks() -> Iterator[Task]:
     for settings in published.figures_7_8()[SETTING].drop_duplicates().to_dict("records"):
         setting = Setting(**settings)
-        block = 5 if setting.width >= 2000 else 50 if setting.width < 500 and setting.n < 100 else 10
+        block = (
+            5 if setting.width >= 2000 else 50 if setting.width < 500 and setting.n < 100 else 10
+        )
         for done in range(0, 50, block):
             yield Task(
                 settings | {"repeats": block, "first_seed": 100 * done},

@@ -41,7 +41,9 @@ def make_task(source: str, classes: int, limit: int, pool: int, wrong: float, se
     chosen = np.random.default_rng([seed, classes]).choice(_CLASSES[source], classes, replace=False)
     split = split.only(chosen).subsample(limit, seed)
     x, y, x_test, y_test = (split.mapped(lambda x: pooled(x, pool)) if pool > 1 else split).flat()
-    return Split(x, with_wrong_labels(y, wrong, seed), x_test, with_wrong_labels(y_test, wrong, seed + 1))
+    return Split(
+        x, with_wrong_labels(y, wrong, seed), x_test, with_wrong_labels(y_test, wrong, seed + 1)
+    )
 
 
 def measure_task(workplace: Workplace, split: Split, seed: int, steps: int = STEPS) -> Row:
@@ -79,7 +81,13 @@ def _compute(workplace: Workplace, **settings: Any) -> list[Row]:
 
 def _tasks() -> Iterator[Task]:
     for source, changes in _CHANGES.items():
-        whole = {"source": source, "classes": _CLASSES[source], "limit": 60_000, "pool": 1, "wrong": 0.0}
+        whole = {
+            "source": source,
+            "classes": _CLASSES[source],
+            "limit": 60_000,
+            "pool": 1,
+            "wrong": 0.0,
+        }
         for change in changes:
             seconds, data = 20 if "cifar" in source else 6, () if source in TABLES else (source,)
             yield Task(whole | change | {"seed": 0}, seconds, data)

@@ -29,7 +29,9 @@ FORMS: dict[str, tuple[Callable[[pd.DataFrame, float], pd.Series], np.ndarray, f
 }
 
 
-def through_origin(feature: np.ndarray | pd.Series, error: np.ndarray | pd.Series) -> tuple[float, float]:
+def through_origin(
+    feature: np.ndarray | pd.Series, error: np.ndarray | pd.Series
+) -> tuple[float, float]:
     """The least-squares slope of a line through the origin, and its centred R^2.
 
     >>> through_origin(np.array([1.0, 2.0]), np.array([2.0, 4.0]))
@@ -83,7 +85,13 @@ def scores(tasks: pd.DataFrame) -> pd.DataFrame:
     low, high = np.quantile(means, [0.025, 0.975], axis=0)
     behind = np.quantile(means - means[:, [misses.mean().argmin()]], [0.025, 0.975], axis=0)
     return pd.DataFrame(
-        {"miss": misses.mean(), "low": low, "high": high, "behind_low": behind[0], "behind_high": behind[1]}
+        {
+            "miss": misses.mean(),
+            "low": low,
+            "high": high,
+            "behind_low": behind[0],
+            "behind_high": behind[1],
+        }
     )
 
 

@@ -61,7 +61,10 @@ def _toy(workplace: Workplace, dimension: int, n: int, steps: int, seed: int) ->
     problem = interval_problem(n) if dimension == 1 else ring_problem(math.isqrt(n))
     history = toy_history(problem, steps, seed)
     # Short numbers keep the file small; the bracket is rounded outward.
-    history["lower"], history["upper"] = np.floor(history.lower * 1e7) / 1e7, np.ceil(history.upper * 1e7) / 1e7
+    history["lower"], history["upper"] = (
+        np.floor(history.lower * 1e7) / 1e7,
+        np.ceil(history.upper * 1e7) / 1e7,
+    )
     rows = history.round(7).to_dict("records")
     if dimension == 2:  # the authors' estimate is costly, so it is taken at the peak only
         peak = rows[history.upper.argmax()]
@@ -91,7 +94,9 @@ def epoch_history(
     workplace = workplace or Workplace()
     x, y, x_test, y_test = split.flat()
     y, n = with_wrong_labels(y, wrong, seed), len(y) - held_out
-    model = dense_network([x.shape[1], 100, 100, int(y.max()) + 1], seed=seed, dtype=torch.as_tensor(x).dtype)
+    model = dense_network(
+        [x.shape[1], 100, 100, int(y.max()) + 1], seed=seed, dtype=torch.as_tensor(x).dtype
+    )
 
     def measure(_: nn.Module) -> Row:
         logits = predict(model, x_test).numpy()

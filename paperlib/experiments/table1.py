@@ -39,7 +39,9 @@ def _rows() -> Iterator[Task]:
         yield Task(row, 10 + CNN_SECONDS * conv, data=(row["dataset"],), full_only=conv)
 
 
-def random_label_covers(split: Split, labellings: int, seed: int, device: Device = None) -> list[Row]:
+def random_label_covers(
+    split: Split, labellings: int, seed: int, device: Device = None
+) -> list[Row]:
     """Give every point a uniformly random label, again and again, and measure the cover."""
     rng, classes = np.random.default_rng(seed), int(split.y_train.max()) + 1
     train, test = (rng.integers(classes, size=(labellings, len(y))) for y in split[1::2])

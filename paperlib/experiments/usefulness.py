@@ -33,7 +33,12 @@ def certificates_by_gap(
         "mean_distance": seen.distances.min(1).mean(),
     }
     return [
-        {"delta_0": gap, "certificate": bound.name, "accuracy": math.floor((bound.value or 0) * 1e6) / 1e6, **shared}
+        {
+            "delta_0": gap,
+            "certificate": bound.name,
+            "accuracy": math.floor((bound.value or 0) * 1e6) / 1e6,
+            **shared,
+        }
         for gap in gaps
         for bound in seen.held_out(lower, gap, delta=0.05)
     ]

@@ -42,7 +42,7 @@ def load_variant(dataset: str, variant: str, classes: int, device: Device = None
 def _extract(split: Split, classes: int, target: Path, device: torch.device) -> None:
     x_train, x_test = (torch.from_numpy(x).permute(0, 3, 1, 2) for x in split[::2])
     model = appendix_k_cnn(classes, seed=SEED)
-    model.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    model.to(memory_format=torch.channels_last)
     mixed = has_fast_bfloat16(device)
     train(
         model, x_train, split.y_train,
@@ -51,7 +51,9 @@ def _extract(split: Split, classes: int, target: Path, device: torch.device) -> 
         mixed_precision=mixed, checkpoint=target.with_suffix(".pt"), seed=SEED, device=device,
     )  # fmt: skip
     with torch.autocast(device.type, torch.bfloat16, enabled=mixed):
-        train_features, test_features = (predict(model[0], x, 32).float() for x in (x_train, x_test))
+        train_features, test_features = (
+            predict(model[0], x, 32).float() for x in (x_train, x_test)
+        )
     with atomic(target) as scratch, scratch.open("wb") as file:
         np.savez(file, x_train=train_features, x_test=test_features)
     target.with_suffix(".pt").unlink(missing_ok=True)

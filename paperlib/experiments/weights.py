@@ -13,7 +13,12 @@ from paperlib.measures import bounds
 from paperlib.measures.certificate import Evidence
 from paperlib.measures.lipschitz import lipschitz_bound
 from paperlib.measures.neighbors import separation_gap
-from paperlib.measures.weight_size import l1_size, normalised_outputs, unit_layers, weight_certificate
+from paperlib.measures.weight_size import (
+    l1_size,
+    normalised_outputs,
+    unit_layers,
+    weight_certificate,
+)
 from paperlib.training.budget import train_within_budget
 from paperlib.training.loop import predict, train
 from paperlib.training.networks import dense_network
@@ -30,11 +35,20 @@ def odd_or_even(n: int, seed: int) -> Split:
     return split._replace(y_train=split.y_train % 2, y_test=split.y_test % 2)
 
 
-def budget_run(workplace: Workplace, split: Split, width: int, budget: float, seed: int, steps: int = 800) -> Row:
+def budget_run(
+    workplace: Workplace, split: Split, width: int, budget: float, seed: int, steps: int = 800
+) -> Row:
     """Train two tanh layers with one budget for all units, on labels 0 and 1."""
     x, x_test, y, y_test = split.x_train, split.x_test, 2 * split.y_train - 1, 2 * split.y_test - 1
     model = train_within_budget(
-        x, y, [width], [budget, budget], steps=steps, learning_rate=0.02, seed=seed, device=workplace.device
+        x,
+        y,
+        [width],
+        [budget, budget],
+        steps=steps,
+        learning_rate=0.02,
+        seed=seed,
+        device=workplace.device,
     )
     margins = y * predict(model, x)[:, 0].numpy()
     low, median, high = np.quantile(margins, [0.1, 0.5, 0.9])
@@ -53,7 +67,9 @@ def _sweep(workplace: Workplace, width: int, budget: float, labels: str, seed: i
     split = odd_or_even(1000, seed)
     if labels == "random":
         rng = np.random.default_rng([seed, 1])
-        split = split._replace(y_train=rng.integers(2, size=1000), y_test=rng.integers(2, size=len(split.y_test)))
+        split = split._replace(
+            y_train=rng.integers(2, size=1000), y_test=rng.integers(2, size=len(split.y_test))
+        )
     return [budget_run(workplace, split, width, budget, seed)]
 
 
@@ -66,11 +82,24 @@ def _sweep_tasks() -> Iterator[Task]:
                 yield Task(settings, 1 + width / 40, data=("mnist",))
 
 
-def both_papers(workplace: Workplace, split: Split, width: int, depth: int, seed: int, steps: int = 1500) -> Row:
+def both_papers(
+    workplace: Workplace, split: Split, width: int, depth: int, seed: int, steps: int = 1500
+) -> Row:
     """Train a free tanh network on labels 0 and 1, and take the measures of both papers."""
     x, y = split[:2]
-    model = dense_network([x.shape[1], *[width] * depth, 2], seed=seed, activation=nn.Tanh, init="torch")
-    train(model, x, y, steps=steps, learning_rate=3e-3, batch_size=250, seed=seed, device=workplace.device)
+    model = dense_network(
+        [x.shape[1], *[width] * depth, 2], seed=seed, activation=nn.Tanh, init="torch"
+    )
+    train(
+        model,
+        x,
+        y,
+        steps=steps,
+        learning_rate=3e-3,
+        batch_size=250,
+        seed=seed,
+        device=workplace.device,
+    )
     seen, layers = Evidence(model, *split, workplace.device), unit_layers(model)
     bracket = seen.bracket(0.25)
     margin = np.median((2 * y - 1) * normalised_outputs(layers, x))
@@ -92,14 +121,21 @@ def both_papers(workplace: Workplace, split: Split, width: int, depth: int, seed
     }
 
 
-def _compare(workplace: Workplace, width: int, depth: int, wrong: float, n: int, seed: int) -> list[Row]:
+def _compare(
+    workplace: Workplace, width: int, depth: int, wrong: float, n: int, seed: int
+) -> list[Row]:
     split = odd_or_even(n, seed)
     split = split._replace(y_train=with_wrong_labels(split.y_train, wrong, seed))
     return [both_papers(workplace, split, width, depth, seed)]
 
 
 def _compare_tasks() -> Iterator[Task]:
-    changes = [{axis: value} for axis, values in AXES.items() for value in values if value != BASELINE[axis]]
+    changes = [
+        {axis: value}
+        for axis, values in AXES.items()
+        for value in values
+        if value != BASELINE[axis]
+    ]
     for change in [{}, *changes]:
         for seed in range(3):
             yield Task(BASELINE | change | {"seed": seed}, 4, data=("mnist",))

@@ -130,7 +130,8 @@ def theorem_3_4(
 def with_sampling_error(bound: Bound, points: int, delta: float) -> Bound:
     """Make one of the accuracy bounds above safe when the cover was estimated from ``points``.
 
-    Their proofs need only the mean of min(r, radius) / radius, to which Hoeffding's inequality applies.
+    Their proofs need only the mean of min(r, radius) / radius, to which Hoeffding's inequality
+    applies.
     """
     if bound.value is None:
         return bound
@@ -146,7 +147,11 @@ def clopper_pearson(successes: int, trials: int, delta: float = 0.05) -> float:
     """
     if not (0 <= successes <= trials and 0 < delta < 1):
         raise InputError("need 0 <= successes <= trials and 0 < delta < 1")
-    return float(beta.ppf(delta, successes, trials - successes + 1)) * (1 - 1e-12) if successes else 0.0
+    return (
+        float(beta.ppf(delta, successes, trials - successes + 1)) * (1 - 1e-12)
+        if successes
+        else 0.0
+    )
 
 
 def from_events(name: str, events: np.ndarray, delta: float, reason: str = "") -> Bound:
@@ -176,5 +181,7 @@ def held_out_certificates(
     to_predicted = np.where(predicted >= 0, distances[np.arange(len(predicted)), predicted], np.inf)
     events = (distances.min(1) < min(delta_0, delta_f), inside_margin_ball, to_predicted < delta_0)
     assumed = f"if delta_0 >= {delta_0:g}"
-    bounds = [from_events(*case, delta, assumed) for case in zip(CERTIFICATES, events, strict=False)]
+    bounds = [
+        from_events(*case, delta, assumed) for case in zip(CERTIFICATES, events, strict=False)
+    ]
     return [*bounds, held_out]

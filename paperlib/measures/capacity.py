@@ -99,7 +99,13 @@ def fat_shattering(values: np.ndarray, margin: float) -> Shattering:
         # A level can sink until it is `margin` above some value. Of levels with the same
         # functions above them, the highest has the most below.
         lows = {_bits(column - low >= 2 * margin): low for low in np.unique(column)}
-        cuts.append([(float(low + margin), _bits(column <= low), above) for above, low in lows.items() if above])
+        cuts.append(
+            [
+                (float(low + margin), _bits(column <= low), above)
+                for above, low in lows.items()
+                if above
+            ]
+        )
     return _largest_shattered(cuts, len(values))
 
 
@@ -116,7 +122,9 @@ def _within(values: np.ndarray, radius: float, norm: Norm, exact: bool) -> np.nd
 
 
 def _choose(cost: np.ndarray, constraint: LinearConstraint) -> np.ndarray:
-    solution = milp(cost, constraints=constraint, integrality=np.ones(len(cost)), bounds=Bounds(0, 1))
+    solution = milp(
+        cost, constraints=constraint, integrality=np.ones(len(cost)), bounds=Bounds(0, 1)
+    )
     return np.flatnonzero(solution.x > 0.5)
 
 
@@ -167,7 +175,9 @@ def maurey_thinning(model: nn.Sequential, units: int, seed: int = 0) -> nn.Seque
         raise InputError(f"at least one unit must be kept, not {units}")
     thin = copy.deepcopy(model)
     hidden, output = (thin[-3], thin[-1]) if len(thin) >= 3 else (None, None)
-    if not (isinstance(hidden, nn.Linear) and isinstance(output, nn.Linear) and output.out_features == 1):
+    if not (
+        isinstance(hidden, nn.Linear) and isinstance(output, nn.Linear) and output.out_features == 1
+    ):
         raise UnsupportedModelError("the model must end in Linear, an activation, Linear(k, 1)")
     weights = output.weight.detach()[0]
     size, generator = weights.abs().sum(), torch.Generator().manual_seed(seed)

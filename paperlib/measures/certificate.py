@@ -17,7 +17,11 @@ from paperlib.measures.lipschitz import lipschitz_bound
 from paperlib.measures.modulus import Bracket, inverse_modulus
 from paperlib.measures.neighbors import Gap, nearest_by_class, separation_gap
 from paperlib.measures.robustness import (
-    certified_radii, inside_balls, logits_of, losses, margin_constants,
+    certified_radii,
+    inside_balls,
+    logits_of,
+    losses,
+    margin_constants,
 )  # fmt: skip
 from paperlib.measures.scaling import in_cube
 from paperlib.measures.weight_size import unit_layers, weight_certificate
@@ -71,7 +75,9 @@ class Evidence:
     ) -> None:  # fmt: skip
         self.model, self.train, self.device = model, train, device
         self.test = as_rows(train, test)[1].reshape(-1, *train.shape[1:])
-        self.train_logits, self.test_logits = (logits_of(model, x, device) for x in (train, self.test))
+        self.train_logits, self.test_logits = (
+            logits_of(model, x, device) for x in (train, self.test)
+        )
         self.classes = self.train_logits.shape[1]
         self.y_train, self.y_test = as_codes(y_train, self.classes), as_codes(y_test, self.classes)
         self.train_losses = losses(self.train_logits, self.y_train)
@@ -93,17 +99,22 @@ class Evidence:
         """delta_f(eps), with the search started from training points."""
         starts = self.train if in_cube(self.train) else None
         shape = self.train.shape[1:]
-        return inverse_modulus(self.model, eps, input_shape=shape, starts=starts, device=self.device)
+        return inverse_modulus(
+            self.model, eps, input_shape=shape, starts=starts, device=self.device
+        )
 
     def held_out(self, delta_f: float, delta_0: float | None, delta: float) -> list[Bound]:
         """The four certificates from held-out points."""
-        radii = np.minimum(certified_radii(self.train_logits, self.y_train, self.constants), delta_0 or 0)
+        radii = np.minimum(
+            certified_radii(self.train_logits, self.y_train, self.constants), delta_0 or 0
+        )
         inside = self.distances.min(1) < radii.max()
         if inside.any():
             inside[inside] = inside_balls(self.train, radii, self.test[inside], self.device)
         return bounds.held_out_certificates(
-            distances=self.distances, inside_margin_ball=inside, predicted=_answers(self.test_logits),
-            labels=self.y_test, delta_f=delta_f, delta_0=delta_0, delta=delta,
+            distances=self.distances, inside_margin_ball=inside,
+            predicted=_answers(self.test_logits), labels=self.y_test,
+            delta_f=delta_f, delta_0=delta_0, delta=delta,
         )  # fmt: skip
 
 
@@ -131,11 +142,7 @@ def measure_model(
     eps = seen.eps if seen.eps > 0 else _C1 - 0.5
     smoothness = None if seen.refusal else seen.bracket(eps)
 
-    void = ""  # why no theorem that rests on a separation gap can be used
-    if gap.distance == 0:
-        void = f"training rows {gap.pair[0]} and {gap.pair[1]} are one point under two labels"
-    elif delta_0 is not None and delta_0 > gap.distance * (1 + 1e-9):
-        void = f"training rows {gap.pair[0]} and {gap.pair[1]} are closer than delta_0 = {delta_0:g}"
+    void = _refutation(seen, gap, delta_0)
     outside = "" if in_cube(seen.train, seen.test) else "the inputs lie outside the unit cube"
     if smoothness is None or void or outside:
         found = [Bound.refused(name, void or seen.refusal or outside) for name in JIN]
@@ -171,6 +178,22 @@ def measure_model(
     )
 
 
+def _refutation(seen: Evidence, gap: Gap, delta_0: float | None) -> str:
+    """Why no theorem that rests on a separation gap can be used, if the data shows that."""
+    pair = f"training rows {gap.pair[0]} and {gap.pair[1]}"
+    if gap.distance == 0:
+        return f"{pair} are one point under two labels"
+    if delta_0 is None:
+        return ""
+    if delta_0 > gap.distance * (1 + 1e-9):
+        return f"{pair} are closer than delta_0 = {delta_0:g}"
+    own = seen.y_test[:, None] == np.arange(seen.classes)
+    to_rival = np.where(own, np.inf, seen.distances).min(1)
+    if delta_0 > to_rival.min() * (1 + 1e-9):
+        return f"test row {to_rival.argmin()} is closer than delta_0 = {delta_0:g} to another class"
+    return ""
+
+
 def _jin_bounds(
     seen: Evidence, smoothness: Bracket, gap: Gap, delta_0: float | None, delta: float
 ) -> list[Bound]:
@@ -179,20 +202,33 @@ def _jin_bounds(
     shared: dict[str, Any] = {"total_cover": cover, "dimension": d, "delta_0": delta_0}
     accurate, share, delta_f = seen.train_losses < -math.log(_C1), 0.0, 0.0
     if delta_0 is not None and accurate.any():
-        near = nearest_by_class(seen.train[accurate], np.zeros(accurate.sum()), seen.test, device=seen.device)
+        near = nearest_by_class(
+            seen.train[accurate], np.zeros(accurate.sum()), seen.test, device=seen.device
+        )
         share = (1 - near.mean() / math.sqrt(d)) / (cover or 1)
         delta_f = (seen.bracket(_C1 - 0.5) if seen.eps > 0 else smoothness).lower
-    fitted: dict[str, Any] = {"max_loss": seen.max_loss + 2e-12, "delta_f": smoothness.lower, **shared}
+    fitted: dict[str, Any] = {
+        "max_loss": seen.max_loss + 2e-12,
+        "delta_f": smoothness.lower,
+        **shared,
+    }
     kappa = min(smoothness.lower / gap.distance, 0.5) * (1 - 1e-12)
     first, second, fourth = (
         bounds.with_sampling_error(bound, len(seen.test), delta)
         for bound in (
-            bounds.proposition_3_1(empirical_accuracy=share, c1=_C1, c2=0.5, delta_f=delta_f, **shared),
+            bounds.proposition_3_1(
+                empirical_accuracy=share, c1=_C1, c2=0.5, delta_f=delta_f, **shared
+            ),
             bounds.theorem_3_2(**fitted),
             bounds.theorem_3_4(empirical_gap=gap.distance, kappa=kappa, **fitted),
         )
     )
-    return [first, second, bounds.theorem_3_3(empirical_gap=gap.distance, max_loss=seen.max_loss), fourth]
+    return [
+        first,
+        second,
+        bounds.theorem_3_3(empirical_gap=gap.distance, max_loss=seen.max_loss),
+        fourth,
+    ]
 
 
 def _bartlett_bounds(seen: Evidence, delta: float) -> list[Bound]:
@@ -206,7 +242,10 @@ def _bartlett_bounds(seen: Evidence, delta: float) -> list[Bound]:
         return [Bound.refused(name, str(error)) for name in BARTLETT]
     explicit = Bound.on_error(BARTLETT[1], size.bound, f"{size.route} route, training set alone")
     try:
-        if [layer.activation for layer in unit_layers(seen.model, seen.train.shape[1:])] != ["tanh", "none"]:
+        if [layer.activation for layer in unit_layers(seen.model, seen.train.shape[1:])] != [
+            "tanh",
+            "none",
+        ]:
             raise InputError("Theorem 2's explicit form covers one hidden layer of sigmoid units")
         # The output's bias is one more base function, which costs a further dimension.
         fat = margins.theorem_2_explicit(size.margin / 16, 1, 2, size.inputs + 1)

@@ -34,7 +34,9 @@ def _weights(codes: np.ndarray, weighted: bool) -> np.ndarray:
     """``W[j, i]``: the weight in CD of the mean distance from class j to class i."""
     counts = np.bincount(codes)
     shares = counts / len(codes) if weighted else np.full(len(counts), 1 / len(counts))
-    return np.asarray((np.outer(shares, shares) - np.diag(shares**2)) / (1 - shares @ shares) - np.diag(shares))
+    return np.asarray(
+        (np.outer(shares, shares) - np.diag(shares**2)) / (1 - shares @ shares) - np.diag(shares)
+    )
 
 
 def _class_means(distances: np.ndarray, codes: np.ndarray) -> np.ndarray:
@@ -54,7 +56,9 @@ def cover_values(
     uncovered = float(distances.min(1).mean()) / math.sqrt(dimension)
     weighed = _weights(codes, weighted) * _class_means(distances, codes)
     difference = float(weighed.sum()) / math.sqrt(dimension)
-    return CoverValues(1 - uncovered, difference, uncovered / difference if difference else math.inf)
+    return CoverValues(
+        1 - uncovered, difference, uncovered / difference if difference else math.inf
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,7 +127,11 @@ class Cover:
         difference = (own[:, None] + own - self.cover_matrix - self.cover_matrix.T) / 2
         first, second = np.triu_indices(len(own), 1)
         return [
-            (self.classes[first[k]], self.classes[second[k]], float(difference[first[k], second[k]]))
+            (
+                self.classes[first[k]],
+                self.classes[second[k]],
+                float(difference[first[k], second[k]]),
+            )
             for k in np.argsort(difference[first, second], kind="stable")[:count]
         ]
 

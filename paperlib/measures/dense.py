@@ -1,7 +1,8 @@
 """A fully connected network as plain float64 matrices."""
 
+import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -28,7 +29,7 @@ class Layer:
     def rounding(self, magnitude: np.ndarray) -> np.ndarray:
         """A bound on float64's error in the affine part, for inputs no larger than given."""
         terms = self.weight.shape[1] + 8
-        return terms * ROUNDOFF * (magnitude @ np.abs(self.weight).T + np.abs(self.bias))
+        return terms * ROUNDOFF * (magnitude.dot(np.abs(self.weight).T) + np.abs(self.bias))
 
 
 def spectral_norm(matrix: np.ndarray) -> float:
@@ -38,7 +39,7 @@ def spectral_norm(matrix: np.ndarray) -> float:
 
 
 def _array(tensor: Tensor) -> np.ndarray:
-    return tensor.detach().cpu().double().numpy()
+    return tensor.double().numpy(force=True)
 
 
 def batch_norm_scale(step: Step) -> np.ndarray:
@@ -83,23 +84,24 @@ def dense_layers(
 
     layers: list[Layer] = []
     for place, step in enumerate(steps):
-        width = len(layers[-1].bias) if layers else int(np.prod(input_shape))
+        width = len(layers[-1].bias) if layers else math.prod(input_shape)
         part: Any = step.module
+        kind, leak = step.kind, vars(part).get("negative_slope", 0.0)
         if step.inputs != (place - 1,):
             raise step.refusal("is part of a branch or skip connection")
-        if step.kind is nn.Linear and part.in_features == width:
+        if kind is nn.Linear and part.in_features == width:
             bias = np.zeros(part.out_features) if part.bias is None else _array(part.bias)
             layers.append(Layer(_array(part.weight), bias, name=step.name))
-        elif step.kind is nn.BatchNorm1d and part.num_features == width:
+        elif kind is nn.BatchNorm1d and part.num_features == width:
             scale = batch_norm_scale(step)
             bias = (_array(part.bias) if part.affine else 0) - scale * _array(part.running_mean)
             layers.append(Layer(np.diag(scale), bias, name=step.name))
-        elif step.kind in _ACTIVATIONS and 0 <= getattr(part, "negative_slope", 0) <= 1:
+        elif kind in _ACTIVATIONS and 0 <= leak <= 1:
             if not layers or layers[-1].activation != "none":
                 layers.append(Layer(np.eye(width), np.zeros(width), name=step.name))
-            leak = getattr(part, "negative_slope", 0.0)
-            layers[-1] = replace(layers[-1], activation=_ACTIVATIONS[step.kind], leak=leak)
-        elif step.kind not in _NO_EFFECT:
+            last = layers.pop()
+            layers.append(Layer(last.weight, last.bias, _ACTIVATIONS[kind], leak, last.name))
+        elif kind not in _NO_EFFECT:
             raise step.refusal("is not part of a fully connected network")
     if not layers:
         raise UnsupportedModelError("the model has no linear layer")

@@ -1,5 +1,6 @@
 """Linear models of a network on small boxes, each with a proved error that includes rounding."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -41,48 +42,47 @@ def linear_pieces(layers: Sequence[Layer]) -> Polyline:
     """Find every kink of a ReLU network with one input, layer by layer."""
     knots = np.array([0.0, 1.0])
     values, error, error_norm = knots[:, None], np.zeros(1), 0.0
-    alive = np.ones(1, dtype=bool)
+    alive = None  # in a wide layer, the units that are on somewhere
     for whole in layers:
-        layer = whole if alive.all() else Layer(whole.weight[:, alive], whole.bias)
+        layer = whole if alive is None else Layer(whole.weight[:, alive], whole.bias)
         local = layer.rounding(np.abs(values).max(0))
-        values = values @ layer.weight.T + layer.bias
-        error = np.abs(layer.weight) @ error
-        if error.max() > 2e-12 and min(layer.weight.shape) <= 1024:
+        values = values.dot(layer.weight.T) + layer.bias
+        error = np.abs(layer.weight).dot(error)
+        norm, alive = math.sqrt(error.dot(error)), None
+        if norm > 1e-11 and min(layer.weight.shape) <= 1024:
             # Through many layers, the error grows far more slowly in l2 than unit by unit.
-            error_norm = min(np.linalg.norm(error), error_norm * spectral_norm(layer.weight))
-            error = np.minimum(error, error_norm)
-        else:
-            error_norm = float(np.linalg.norm(error))
-        alive = np.ones(len(error), dtype=bool)
+            norm = min(norm, error_norm * spectral_norm(layer.weight))
+            error = np.minimum(error, norm)
         if whole.activation == "relu":
-            if whole.leak == 0:
+            if whole.leak == 0 and len(error) > 40 and whole is not layers[-1]:
                 alive = values.max(0) + error + local > 0
                 values, error, local = values[:, alive], error[alive], local[alive]
             knots, values, missed = _add_kinks(knots, values)
             values, local = np.maximum(values, whole.leak * values), local + missed
-        error, error_norm = error + local, error_norm + float(np.linalg.norm(local))
-    logits, errors = np.zeros((len(knots), len(alive))), np.zeros(len(alive))
-    logits[:, alive], errors[alive] = values, error
-    return Polyline(knots, logits, errors + 8 * ROUNDOFF * np.abs(logits).max(0))
+        error, error_norm = error + local, norm + math.sqrt(local.dot(local))
+    return Polyline(knots, values, error + 8 * ROUNDOFF * np.abs(values).max(0))
 
 
-def _crossings(values: np.ndarray) -> tuple[np.ndarray, ...]:
-    positive = values > 0
-    piece, unit = np.divmod(np.flatnonzero(positive[:-1] != positive[1:]), values.shape[1])
-    return piece, unit, values[piece, unit], values[piece + 1, unit]
+def _crossings(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Where a unit changes sign between two knots, as a flat index, and its values there."""
+    flat, width = values.ravel(), values.shape[1]
+    positive = flat > 0
+    (place,) = (positive[: len(flat) - width] != positive[width:]).nonzero()
+    return place, flat[place], flat[width:][place]
 
 
 def _add_kinks(knots: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Add a knot at each zero of a unit. Also return by how much rounded knots miss the zeros."""
-    piece, _, left, right = _crossings(values)
-    zeros = knots[piece] + (knots[piece + 1] - knots[piece]) * (left / (left - right))
-    finer = np.unique(np.concatenate([knots, zeros.clip(0, 1)]))
-    piece = np.searchsorted(knots[1:-1], finer)
-    share = (finer - knots[piece]) / (knots[piece + 1] - knots[piece])
-    values = values[piece] + share[:, None] * np.diff(values, axis=0)[piece]
-    _, unit, left, right = _crossings(values)
+    place, left, right = _crossings(values)
+    piece, lengths = place // values.shape[1], knots[1:] - knots[:-1]
+    zeros = np.minimum(knots[piece] + lengths[piece] * (left / (left - right)), 1.0)
+    finer = np.array(sorted({*knots.tolist(), *zeros.tolist()}))
+    piece = knots[1:-1].searchsorted(finer)
+    share = (finer - knots[piece]) / lengths[piece]
+    values = values.take(piece, 0) + share[:, None] * (values[1:] - values[:-1]).take(piece, 0)
+    place, left, right = _crossings(values)
     missed = np.zeros(values.shape[1])
-    np.maximum.at(missed, unit, np.minimum(np.abs(left), np.abs(right)))
+    np.maximum.at(missed, place % values.shape[1], np.minimum(np.abs(left), np.abs(right)))
     return finer, values, missed
 
 
@@ -96,7 +96,9 @@ def enclose_logits(layers: Sequence[Layer], centre: np.ndarray, half: np.ndarray
     for layer in layers:
         error = error @ np.abs(layer.weight).T + layer.rounding(np.abs(value) + reach)
         value = value @ layer.weight.T + layer.bias
-        terms = (terms.reshape(-1, terms.shape[2]) @ layer.weight.T).reshape(boxes, -1, len(layer.bias))
+        terms = (terms.reshape(-1, terms.shape[2]) @ layer.weight.T).reshape(
+            boxes, -1, len(layer.bias)
+        )
         reach = (ranges[:, None] @ np.abs(terms))[:, 0] + error
         if layer.activation == "none":
             continue
@@ -134,7 +136,9 @@ def _relax(layer: Layer, z: np.ndarray, reach: np.ndarray) -> tuple[np.ndarray, 
     return value, tangent * derivative(z), np.minimum(tangent_gap, flat_gap) + 16 * ROUNDOFF
 
 
-def enclose_softmax(logits: Enclosure, half: np.ndarray) -> tuple[Enclosure, np.ndarray, np.ndarray]:
+def enclose_softmax(
+    logits: Enclosure, half: np.ndarray
+) -> tuple[Enclosure, np.ndarray, np.ndarray]:
     """Enclose the probabilities, and also give their least and greatest values on each box."""
     z, slope, error = logits
     if z.shape[1] == 1:  # a single logit stands for (0, z)

@@ -45,7 +45,8 @@ class Step:
     @property
     def kind(self) -> type:
         """The exact class: a subclass may compute anything."""
-        return type_before_parametrizations(self.module)
+        wrapped = "parametrizations" in self.module._modules
+        return type_before_parametrizations(self.module) if wrapped else type(self.module)
 
     def refusal(self, why: str = "is not covered") -> UnsupportedModelError:
         """An error that names this step."""
@@ -103,18 +104,18 @@ def input_shape_of(model: nn.Module) -> tuple[int, ...]:
 
 
 def checked_outputs(model: nn.Module, x: Tensor) -> Tensor:
-    """``model(x)`` as one finite row for each point, or an error that says what is wrong."""
+    """``model(x)`` with one finite entry for each point, or an error that says what is wrong."""
     try:
         out = model(x.clone())
     except (RuntimeError, ValueError, IndexError) as error:
         raise InputError(
             f"the model rejects float64 inputs of shape {tuple(x.shape[1:])}: {error}"
         ) from error
-    if not isinstance(out, Tensor) or out.ndim not in (1, 2) or out.shape[0] != len(x):
-        raise InputError("the model must return one row of class scores for each input")
+    if not isinstance(out, Tensor) or out.shape[:1] != x.shape[:1]:
+        raise InputError("the model must return one tensor, with a row for each input")
     if (out.isnan() | out.isposinf()).any():
         raise InputError("the model outputs NaN or infinity")
-    return out.reshape(len(x), -1)
+    return out
 
 
 def probes(shape: Sequence[int]) -> Tensor:
@@ -126,7 +127,7 @@ def probes(shape: Sequence[int]) -> Tensor:
 def trace(model: nn.Module, input_shape: Sequence[int]) -> tuple[list[Step], list[Step]]:
     """The steps from the input to the logits, and those of a softmax after them, if any."""
     twin, x = nn.Sequential(evaluation_copy(model)), probes(input_shape)
-    expected = checked_outputs(twin, x)
+    expected = checked_outputs(twin, x).reshape(_PROBES, -1)
     for name, part in twin[0].named_modules():
         if is_hooked(part):
             raise Step(name or "model", part, ()).refusal("has a hook or a patched forward")
@@ -228,6 +229,9 @@ class Logits(nn.Module):
         super().__init__()
         self.model, self.shape = evaluation_copy(model), tuple(input_shape)
         out = checked_outputs(self.model, probes(input_shape))
+        if out[0].squeeze().ndim > 1:
+            raise InputError(f"a classifier returns a row of scores, not {tuple(out.shape[1:])}")
+        out = out.reshape(_PROBES, -1)
         self.single = out.shape[1] == 1
         try:
             _, head = trace(model, input_shape)
@@ -238,6 +242,7 @@ class Logits(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         out = checked_outputs(self.model, x.reshape(-1, *self.shape))
+        out = out.reshape(len(out), -1)
         if self.single:
             out = torch.cat([1 - out if self.probabilities else torch.zeros_like(out), out], 1)
         return out.clamp_min(1e-300).log() if self.probabilities else out

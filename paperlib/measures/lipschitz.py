@@ -112,7 +112,7 @@ def _step_norm(step: graph.Step) -> float:
         # Schur's test: the norm is at most sqrt(largest row sum * largest column sum).
         ones = torch.ones(1, *step.shape, dtype=torch.float64)
         rows, columns = torch.autograd.functional.vjp(part, ones, torch.ones_like(part(ones)))
-        return math.sqrt(rows.abs().max() * columns.abs().max())  # type: ignore[attr-defined]
+        return math.sqrt(rows.abs().max() * columns.abs().max())
     if step.kind is graph.Rescale:
         return float(part.factor)
     raise step.refusal("has no known Lipschitz bound")

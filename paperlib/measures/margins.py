@@ -88,7 +88,9 @@ def corollary_3_bound(
 
     With ``input_bound`` (B), the hidden units' weights are bounded by ``size`` too.
     """
-    return constant * corollary_4_bound(margin, size, inputs, 2, constant=1, input_bound=input_bound)
+    return constant * corollary_4_bound(
+        margin, size, inputs, 2, constant=1, input_bound=input_bound
+    )
 
 
 def corollary_4_bound(

@@ -95,7 +95,9 @@ def _lipschitz_floor(eps: float, lipschitz: float) -> float:
 def polyline_modulus(line: Polyline, eps: float, tolerance: float = 1e-6) -> Bracket:
     """Search all pairs of a 1-D ReLU network whose linear pieces are known."""
     knots = line.knots[:, None]
-    return Bracket(*closest_pair(line.enclose, knots[:-1], knots[1:], eps, tolerance), "linear pieces")
+    return Bracket(
+        *closest_pair(line.enclose, knots[:-1], knots[1:], eps, tolerance), "linear pieces"
+    )
 
 
 def _on_the_line(line: Polyline, eps: float, tolerance: float) -> Bracket:
@@ -118,7 +120,9 @@ def _search_all_pairs(layers: list[Layer], eps: float, tolerance: float | None) 
             else:
                 corners = np.array(list(product(range(8), repeat=d))) / 8
                 enclose = partial(enclose_logits, layers)
-                found = Bracket(*closest_pair(enclose, corners, corners + 1 / 8, eps, tolerance), "boxes")
+                found = Bracket(
+                    *closest_pair(enclose, corners, corners + 1 / 8, eps, tolerance), "boxes"
+                )
     except FloatingPointError as error:
         raise InputError("the model's outputs overflow float64") from error
     if found.lower > 0.9 * found.upper:
@@ -156,7 +160,9 @@ def _gradient_search(
         if distance.min() < upper:
             upper, witness = distance.min().item(), ends[:, distance.argmin()].clone()
         # The gradient of f_k(y) - f_k(x), up to a factor, in a form that survives saturation.
-        gradient *= (nn.functional.logsigmoid(odds) + nn.functional.logsigmoid(-odds)).softmax(0)[..., None]
+        gradient *= (nn.functional.logsigmoid(odds) + nn.functional.logsigmoid(-odds)).softmax(0)[
+            ..., None
+        ]
         gradient[((ends == 0) & (gradient < 0)) | ((ends == 1) & (gradient > 0))] = 0
         radius = (radius * torch.where(reached, 1 - pace, 1 + pace / 2)[:, None]).clamp(max=d**0.5)
         length = gradient.square().sum((0, 2)).sqrt().clamp_min(1e-300)[:, None]

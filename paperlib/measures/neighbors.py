@@ -59,12 +59,16 @@ def nearest_by_labelling(
     classes = int(labellings.max()) + 1
     tables = np.full((len(labellings), len(query), classes), np.inf)
     # A class of share 1/K is missing from 14 K neighbours less than once in a million times.
-    for block, rows, near, radius in Search(train, query, device, WORKSPACE).shortlists(14 * classes):
+    for block, rows, near, radius in Search(train, query, device, WORKSPACE).shortlists(
+        14 * classes
+    ):
         offsets = np.arange(len(rows))[:, None] * classes
         for table, labels in zip(tables[:, block], labellings, strict=True):
             np.minimum.at(table.reshape(-1), (offsets + labels[rows]).ravel(), near.ravel())
             unsure = table > radius[:, None]
-            for label in np.flatnonzero(unsure.any(0) & (np.bincount(labels, minlength=classes) > 0)):
+            for label in np.flatnonzero(
+                unsure.any(0) & (np.bincount(labels, minlength=classes) > 0)
+            ):
                 members, lost = train[labels == label], unsure[:, label]
                 search = Search(members, query[block][lost], device, WORKSPACE)
                 table[lost, label] = search.by_class(np.zeros(len(members), int)).distance[:, 0]

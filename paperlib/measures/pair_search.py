@@ -33,7 +33,9 @@ class _Boxes:
             half = self.half[first : first + _CHUNK] + 2 * ROUNDOFF
             model, low, high = enclose_softmax(self.enclose(centre, half), half)
             parts.append((*model, low, high))
-        self.value, self.slope, self.error, self.low, self.high = map(np.concatenate, zip(*parts, strict=True))
+        self.value, self.slope, self.error, self.low, self.high = map(
+            np.concatenate, zip(*parts, strict=True)
+        )
 
     def split(self, which: np.ndarray, ways: int) -> "_Boxes":
         """Cut each axis into ``ways`` parts. Children of one box follow each other."""
@@ -90,7 +92,8 @@ def _best_witness(
     moves = np.vstack([np.minimum(stretch, size)[top] + extra, np.zeros(len(top))])[..., None]
     ends = np.clip([x[top] - moves * n[top], y[top] + moves * n[top]], 0, 1)
     ends = ends.reshape(2, -1, x.shape[1])
-    points = _Boxes(*[ends.reshape(-1, x.shape[1])] * 2, boxes.enclose)
+    flat = ends.reshape(-1, x.shape[1])
+    points = _Boxes(flat, flat, boxes.enclose)
     proved = (points.low[ends.shape[1] :] - points.high[: ends.shape[1]]).max(1) >= eps
     distance = np.where(proved, np.linalg.norm(ends[1] - ends[0], axis=1), np.inf)
     return float(distance.min()) * (1 + 8 * ROUNDOFF), ends[:, distance.argmin()]
@@ -110,11 +113,9 @@ def closest_pair(
         if not len(a):
             break
         # In 1-D, three correct digits come cheaply even when delta_f is below the tolerance.
-        width = min(tolerance, max(upper / 1000, 1e-14)) if d == 1 else tolerance
-        least = np.concatenate([
-            _least_distance(boxes, *(index[i : i + 16 * _CHUNK] for index in (a, b, k)), eps)
-            for i in range(0, len(a), 16 * _CHUNK)
-        ])  # fmt: skip
+        width = min(tolerance, max(upper / 1000, 1e-11)) if d == 1 else tolerance
+        parts = [slice(i, i + 16 * _CHUNK) for i in range(0, len(a), 16 * _CHUNK)]
+        least = np.concatenate([_least_distance(boxes, a[p], b[p], k[p], eps) for p in parts])
         near = least < upper
         if near.any():
             distance, pair = _best_witness(boxes, a[near], b[near], k[near], eps, width)

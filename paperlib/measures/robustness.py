@@ -30,8 +30,10 @@ def losses(logits: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return np.asarray(-log_softmax(logits, axis=1)[np.arange(len(labels)), labels])
 
 
-def margin_constants(model: nn.Module, shape: Sequence[int], lipschitz: float, classes: int) -> np.ndarray:
-    """``[k, j]`` bounds the Lipschitz constant of logit k less logit j, given that of all logits."""
+def margin_constants(
+    model: nn.Module, shape: Sequence[int], lipschitz: float, classes: int
+) -> np.ndarray:
+    """``[k, j]`` bounds the Lipschitz constant of logit k less logit j, given the logits' own."""
     try:
         *earlier, last = dense_layers(model, shape)[0]
     except UnsupportedModelError:
@@ -46,7 +48,8 @@ def margin_constants(model: nn.Module, shape: Sequence[int], lipschitz: float, c
 def certified_radii(logits: np.ndarray, labels: np.ndarray, constants: np.ndarray) -> np.ndarray:
     """Within this l2 distance of each point, the model answers its label. 0 if it is wrong there.
 
-    >>> certified_radii(np.array([[3.0, 0.0], [3.0, 0.0]]), np.array([0, 1]), np.full((2, 2), 2.0)).round(6)
+    >>> logits = np.array([[3.0, 0.0], [3.0, 0.0]])
+    >>> certified_radii(logits, np.array([0, 1]), np.full((2, 2), 2.0)).round(6)
     array([1.5, 0. ])
     """
     points = np.arange(len(labels))
@@ -66,7 +69,9 @@ def inside_balls(
         return inside
     centres, radii = centres[radii > 0].reshape((radii > 0).sum(), -1), radii[radii > 0]
     points = points.reshape(len(points), -1)
-    farthest = max(float(x.max()) for x in (centres, points)) - min(float(x.min()) for x in (centres, points))
+    farthest = max(float(x.max()) for x in (centres, points)) - min(
+        float(x.min()) for x in (centres, points)
+    )
     radii = np.minimum(radii, 2 * farthest * math.sqrt(points.shape[1]) + 1)
     # With a further coordinate sqrt(R^2 - r^2), every ball has the radius R in the plane of the
     # points, and the question becomes one of nearest neighbours.

@@ -45,7 +45,9 @@ def to_cube(sets: tuple[np.ndarray, ...], scale: Scale) -> Scaled:
     width = np.max([x.max(0).astype(float) for x in sets], axis=0) - low
     if scale != "columns":
         widest = float(width.max()) or 1.0
-        return Scaled(sets, widest, f"common: all columns divided by {widest:.6g}, the widest range")
+        return Scaled(
+            sets, widest, f"common: all columns divided by {widest:.6g}, the widest range"
+        )
     check_size(sum(map(len, sets)), len(low), "the rescaled copy", bytes_each=8)
     shifted = tuple(x - low for x in sets)
     for x in shifted:
@@ -55,7 +57,9 @@ def to_cube(sets: tuple[np.ndarray, ...], scale: Scale) -> Scaled:
 
 def dominant_column(x: np.ndarray) -> tuple[int, float] | None:
     """The column with most of the variance, and its share, if that is far more than its due."""
-    rows = np.random.default_rng(0).choice(len(x), min(len(x), 2**22 // x.shape[1] + 2), replace=False)
+    rows = np.random.default_rng(0).choice(
+        len(x), min(len(x), 2**22 // x.shape[1] + 2), replace=False
+    )
     sample = x[rows].astype(float)
     variance = (sample / (np.abs(sample).max() or 1)).var(0)
     share = variance.max() / (variance.sum() or 1)

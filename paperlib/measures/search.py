@@ -170,7 +170,9 @@ class Search:
         for first in range(0, len(self.train), self.tile_rows):
             yield first, self.load(self.train[first : first + self.tile_rows])
 
-    def _least_bounds(self, sketcher: Sketcher, queries: Tensor, size: int) -> tuple[Tensor, Tensor]:
+    def _least_bounds(
+        self, sketcher: Sketcher, queries: Tensor, size: int
+    ) -> tuple[Tensor, Tensor]:
         query = sketcher(queries)
         value = query.short.new_full((len(queries), size), math.inf)
         row = torch.zeros_like(value, dtype=torch.long)

@@ -84,7 +84,9 @@ class Sketcher:
         if self.basis is not None:
             rank, d = self.basis.shape
             short = centred.new_zeros(len(points), rank + 1)
-            for part, basis in zip(centred.split(_BLOCK, 1), self.basis.split(_BLOCK, 1), strict=True):
+            for part, basis in zip(
+                centred.split(_BLOCK, 1), self.basis.split(_BLOCK, 1), strict=True
+            ):
                 short[:, :rank] += product(part, basis)
             # p is off by at most drift |c|, and so p . p by little more than 2 drift |c|^2.
             drift = 2.0**-24 * (_BLOCK + d / _BLOCK + 8) * math.sqrt(rank)

@@ -18,14 +18,14 @@ def two_class_bracket(line: Polyline, eps: float) -> tuple[float, float, np.ndar
     z = line.logits[:, -1] - line.logits[:, 0] * (line.logits.shape[1] - 1)
     slack = line.error.sum() / 2 + 1e-13
     p, knots = expit(z), line.knots
-    (sloped,) = np.nonzero(z[1:] != z[:-1])  # the ends of a flat piece belong to its neighbours
+    (sloped,) = (z[1:] != z[:-1]).nonzero()  # the ends of a flat piece belong to its neighbours
     start, end, z_start = knots[sloped], knots[sloped + 1], z[sloped]
     slope = (z[sloped + 1] - z_start) / (end - start)
     low, high = np.minimum(p[:-1], p[1:])[sloped], np.maximum(p[:-1], p[1:])[sloped]
     if eps <= 2 * slack:
         return 0.0, math.inf, None
     rise = np.array([[eps - slack], [eps + 2 * slack]])
-    a, b = np.nonzero((high >= low[:, None] + rise[0]) & (low <= high[:, None] + rise[1]))
+    a, b = ((high >= low[:, None] + rise[0]) & (low <= high[:, None] + rise[1])).nonzero()
     if not len(a):
         return math.inf, math.inf, None
 
@@ -36,8 +36,9 @@ def two_class_bracket(line: Polyline, eps: float) -> tuple[float, float, np.ndar
         q = (linear + np.copysign(np.sqrt(linear**2 - 4 * square * constant), linear)) / -2
         u = np.fmin(np.fmax([least, most, q / square, constant / q], least), most)
         piece = np.array([a, b])[:, None, None]
-        levels = logit(np.array([u, u + rise]).clip(0, 1))
-        ends = (start[piece] + (levels - z_start[piece]) / slope[piece]).clip(start[piece], end[piece])
+        levels, first = logit(np.maximum(np.minimum([u, u + rise], 1.0), 0.0)), start[piece]
+        ends = first + np.maximum((levels - z_start[piece]) / slope[piece], 0.0)
+        ends = np.minimum(ends, end[piece])
     distance = np.where(least <= most + 1e-15, np.abs(ends[1] - ends[0]), math.inf)
     lower = max(0.0, float(distance[:, 0].min()) - 1e-15)
     candidate, pair = divmod(int(distance[:, 1].argmin()), len(a))

@@ -58,7 +58,9 @@ class WeightCertificate:
         )
 
 
-def log_covering_number(sizes: Sequence[float], radii: Sequence[float], inputs: int, m: float) -> float:
+def log_covering_number(
+    sizes: Sequence[float], radii: Sequence[float], inputs: int, m: float
+) -> float:
     """ln of an l-infinity cover of tanh networks on 2m points, with one radius for each layer."""
 
     def terms(size: float, radius: float) -> float:
@@ -176,7 +178,7 @@ def weight_certificate(
     >>> _ = nn.init.ones_(model.weight)
     >>> y = np.tile([-1, 1], 5000)
     >>> print(weight_certificate(model, 0.9 * y, y))
-    error <= 0.057 with probability 0.95 (holds), by the Rademacher route at margin 0.841
+    error <= 0.045 with probability 0.95 (holds), by the covering route at margin 0.841
     """
     if not 0 < delta < 1:
         raise InputError(f"delta must lie between 0 and 1, not {delta}")
@@ -187,7 +189,9 @@ def weight_certificate(
             f"the proof needs inputs in [-1, 1], but they span [{points.min():g}, {points.max():g}]"
         )
     if labels.dtype.kind not in "if" or not np.isin(labels, (-1, 1)).all():
-        raise InputError(f"the labels must be -1 and 1; they include {np.unique(labels)[:3].tolist()}")
+        raise InputError(
+            f"the labels must be -1 and 1; they include {np.unique(labels)[:3].tolist()}"
+        )
     outputs = normalised_outputs(layers, points)
     if not np.isfinite(outputs).all():
         raise InputError("the model outputs NaN or infinity")

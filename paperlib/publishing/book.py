@@ -21,7 +21,9 @@ def _one_thread() -> None:
 
 def execute_chapters(sources: Sequence[Path], folder: Path) -> None:
     """Run the chapters side by side, one on each core, and write them into ``folder``."""
-    with ProcessPoolExecutor(min(os.cpu_count() or 1, 4), get_context("spawn"), _one_thread) as pool:
+    with ProcessPoolExecutor(
+        min(os.cpu_count() or 1, 4), get_context("spawn"), _one_thread
+    ) as pool:
         jobs = {
             pool.submit(notebooks.execute, path, folder / f"{path.stem}.ipynb", {}, folder): path
             for path in sources
@@ -53,7 +55,9 @@ def build(out: Path | None = None, chapters: Sequence[str] | None = None) -> Pat
         launch = "from jupyter_book.cli.main import main; main()"
         strictly = ["build", folder, "--warningiserror", "--nitpick", "--keep-going", "--quiet"]
         print("Rendering", flush=True)
-        result = subprocess.run([sys.executable, "-c", launch, *strictly], capture_output=True, text=True)
+        result = subprocess.run(
+            [sys.executable, "-c", launch, *strictly], capture_output=True, text=True
+        )
         if result.returncode:
             print(result.stdout, result.stderr, sep="\n", file=sys.stderr)
             raise InputError("the book did not build cleanly; see the messages above")

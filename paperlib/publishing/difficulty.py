@@ -14,7 +14,8 @@ from paperlib.measures.inputs import as_labelled, as_rows, in_same_order
 from paperlib.measures.neighbors import separation_gap
 from paperlib.measures.scaling import Scale, Scaled, in_cube, to_cube
 from paperlib.progress import ALL, SHARE_DONE, progress
-from paperlib.publishing.results import CoverResult, Lines, Summary, cover_complexity, plain
+from paperlib.publishing.results import CoverResult, cover_complexity
+from paperlib.publishing.summary import Lines, Summary, plain
 
 
 class Point(NamedTuple):
@@ -88,7 +89,11 @@ class Difficulty(Summary):
 
     def lines(self) -> Lines:
         distance, first, second = self.closest_pair
-        verdict = f"{distance:.4g} apart" if distance else "one point under two labels: the gap is 0, and the paper's bounds are void"
+        verdict = (
+            f"{distance:.4g} apart"
+            if distance
+            else "one point under two labels: the gap is 0, and the paper's bounds are void"
+        )
         return [
             *self.cover.lines(),
             ("Closest pair", f"{first} and {second}, {verdict}"),
@@ -98,12 +103,18 @@ class Difficulty(Summary):
     def to_dict(self) -> dict[str, Any]:
         """The cover's fields and the closest pair, ready for JSON."""
         distance, *pair = self.closest_pair
-        closest = {"distance": distance, "points": [p.name for p in pair], "labels": [p.label for p in pair]}
+        closest = {
+            "distance": distance,
+            "points": [p.name for p in pair],
+            "labels": [p.label for p in pair],
+        }
         notes = [*self.cover.notes, *self.notes]
         return self.cover.to_dict() | {"notes": notes, "closest_pair": plain(closest)}
 
 
-def assess(data: UserData, *, scale: Scale = "auto", weighted: bool = False, device: Device = None) -> Difficulty:
+def assess(
+    data: UserData, *, scale: Scale = "auto", weighted: bool = False, device: Device = None
+) -> Difficulty:
     """Measure a user's data. By default, a table outside [0, 1] is scaled column by column."""
     given = [data.train.x, data.train.y]
     sets = [as_labelled(data.train.x, data.train.y, "_train" if data.test else "")]

@@ -64,7 +64,10 @@ def _tidy(notebook: Any) -> None:
         tags, cell.id, cell.metadata = cell.metadata.get("tags", []), f"cell-{place}", {}
         if "solution" in tags:
             tags = [*tags, "hide-cell"]
-            cell.metadata["mystnb"] = {"code_prompt_show": "Solution", "code_prompt_hide": "Solution"}
+            cell.metadata["mystnb"] = {
+                "code_prompt_show": "Solution",
+                "code_prompt_hide": "Solution",
+            }
         if tags:
             cell.metadata["tags"] = tags
         if cell.cell_type == "code":
@@ -82,18 +85,32 @@ def execute(source: Path, target: Path, parameters: Mapping[str, str], cwd: Path
         # A kernel of our own, since one called python3 may belong to another environment.
         kernel = Path(folder, "kernels", "paperlib", "kernel.json")
         kernel.parent.mkdir(parents=True)
-        command = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}", "--log-level=ERROR"]
-        kernel.write_text(json.dumps({"argv": command, "display_name": "paperlib", "language": "python"}))
+        command = [
+            sys.executable,
+            "-m",
+            "ipykernel_launcher",
+            "-f",
+            "{connection_file}",
+            "--log-level=ERROR",
+        ]
+        kernel.write_text(
+            json.dumps({"argv": command, "display_name": "paperlib", "language": "python"})
+        )
         nbformat.write(notebook, unexecuted := Path(folder, "chapter.ipynb"))
         try:
-            with patch.dict(os.environ, JUPYTER_PATH=folder, MPLBACKEND="module://matplotlib_inline.backend_inline"):
+            with patch.dict(
+                os.environ,
+                JUPYTER_PATH=folder,
+                MPLBACKEND="module://matplotlib_inline.backend_inline",
+            ):
                 notebook = papermill.execute_notebook(
                     unexecuted, None, values, kernel_name="paperlib", language="python",
                     cwd=cwd, progress_bar=False,
                 )  # fmt: skip
         except papermill.PapermillExecutionError as error:
             raise InputError(
-                f"{source.stem} failed in code cell {error.exec_count}: {error.ename}: {error.evalue}"
+                f"{source.stem} failed in code cell {error.exec_count}: {error.ename}: "
+                f"{error.evalue}"
             ) from error
     _tidy(notebook)
     with atomic(target) as scratch:

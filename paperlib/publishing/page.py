@@ -25,7 +25,11 @@ def use_style() -> None:
 def run_of(experiment: str, scale: str, flags: str = "") -> str:
     """The source line for an experiment's results."""
     command = f"`paperlib run {experiment}{' ' * bool(flags)}{flags}`"
-    return f"A stored run; {command} remakes it." if scale == "stored" else f"Run on this machine, as by {command}."
+    return (
+        f"A stored run; {command} remakes it."
+        if scale == "stored"
+        else f"Run on this machine, as by {command}."
+    )
 
 
 def say(text: str) -> None:
@@ -37,7 +41,9 @@ def _caption(caption: str, source: str) -> str:
     return f"{' '.join(caption.split())} *{source}*"
 
 
-def table(frame: pd.DataFrame, caption: str, source: str = HERE, formats: str | Sequence[str] = "z.3f") -> None:
+def table(
+    frame: pd.DataFrame, caption: str, source: str = HERE, formats: str | Sequence[str] = "z.3f"
+) -> None:
     """Show a table, with one number format for all columns or one for each.
 
     Integers and text are shown as they are, and a missing value reads "not run".
@@ -64,7 +70,9 @@ def show(alt: str, caption: str, source: str = HERE, figure: Figure | None = Non
     display(Markdown(_caption(caption, source)))
 
 
-def slider(draw: Callable[[Any], str], values: Sequence[Any], name: str, caption: str, start: int = 0) -> None:
+def slider(
+    draw: Callable[[Any], str], values: Sequence[Any], name: str, caption: str, start: int = 0
+) -> None:
     """A slider over frames drawn in advance. ``draw`` makes a figure and returns its readout."""
     frames = []
     for place, value in enumerate(values):
@@ -75,7 +83,13 @@ def slider(draw: Callable[[Any], str], values: Sequence[Any], name: str, caption
             f'<div class="frame"{" hidden" * (place != start)}><p>{readout}</p>'
             f'<img alt="{readout}" src="data:image/png;base64,{image}"></div>'
         )
-    turn = "this.closest('.slider').querySelectorAll('.frame').forEach((f, i) => f.hidden = i != this.value)"
-    control = f'<input type="range" min="0" max="{len(frames) - 1}" value="{start}" autocomplete="off" oninput="{turn}">'
+    turn = (
+        "this.closest('.slider').querySelectorAll('.frame')"
+        ".forEach((frame, i) => frame.hidden = i != this.value)"
+    )
+    control = (
+        f'<input type="range" min="0" max="{len(frames) - 1}" value="{start}" '
+        f'autocomplete="off" oninput="{turn}">'
+    )
     display(HTML(f'<div class="slider"><label>{name} {control}</label>{"".join(frames)}</div>'))
     display(Markdown(_caption(caption, HERE)))

@@ -1,4 +1,4 @@
-"""The plots of a cover and of a certificate. Each draws on the axes that it is given."""
+"""The plots that several pages share. Each draws on the axes that it is given."""
 
 import io
 from collections.abc import Callable
@@ -6,13 +6,14 @@ from typing import Any
 
 import matplotlib as mpl
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from paperlib.experiments import published
 from paperlib.measures.certificate import Certificate
 from paperlib.measures.cover import Cover
-from paperlib.publishing.style import GREY, RED, STYLE
+from paperlib.publishing.style import BLUE, GREY, ORANGE, RED, STYLE
 
 
 def png(figure: Figure) -> bytes:
@@ -33,7 +34,9 @@ def side_by_side(result: Any, *panels: Callable[[Axes, Any], None]) -> Figure:
     """A figure with one panel for each drawing function."""
     with mpl.rc_context(STYLE):
         figure = _Displayed(figsize=(2.4 + 2.9 * len(panels), 3.5))
-        for axes, draw in zip(figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=True):
+        for axes, draw in zip(
+            figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=True
+        ):
             draw(axes, result)
     return figure
 
@@ -67,7 +70,10 @@ def cover_matrix(axes: Axes, cover: Cover) -> None:
 def among_the_papers(axes: Axes, cover: Cover) -> None:
     """The set's CC among those that Table 1 prints for raw images."""
     rows = published.table1().query("variant == 'original'")
-    bars = [(row.cover_complexity, f"{row.dataset}, {row.classes} classes", GREY) for row in rows.itertuples()]
+    bars = [
+        (row.cover_complexity, f"{row.dataset}, {row.classes} classes", GREY)
+        for row in rows.itertuples()
+    ]
     if cover.resolved:
         bars.append((cover.cover_complexity, f"your data, {len(cover.classes)} classes", RED))
     values, names, colours = zip(*sorted(bars), strict=True)
@@ -90,3 +96,16 @@ def robust_accuracy(axes: Axes, certificate: Certificate) -> None:
     radii = np.linspace(0, certificate.radii.max() or 1, 300)
     axes.step(radii, certificate.robust_accuracy(radii), where="pre")
     axes.set(xlabel="l2 radius", ylabel="certified robust accuracy", ylim=(0, 1.02))
+
+
+def beside_the_paper(axes: Axes, points: pd.DataFrame, along: str) -> None:
+    """One curve of Figure 7 or 8: our means and spread, and the authors' means."""
+    x, mean, sd = (points.sort_values(along)[name] for name in (along, "mean", "sd"))
+    axes.fill_between(
+        x, mean - sd, mean + sd, color=BLUE, alpha=0.12, lw=0, label="our runs, ± 1 sd"
+    )
+    axes.errorbar(
+        x, mean, 2 * sd / points.runs[x.index] ** 0.5, fmt="o-", color=BLUE, label="our mean"
+    )
+    axes.plot(x, points.mean_printed[x.index], "x--", color=ORANGE, label="the authors' mean")
+    axes.set_ylim(0, 0.55)

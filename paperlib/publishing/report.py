@@ -5,6 +5,7 @@ import io
 import warnings
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -38,7 +39,9 @@ def _picture(point: Point) -> str | None:
             pixels = pixels.transpose(1, 2, 0)
         if not (pixels.ndim == 2 or pixels.shape[2:] == (3,)):
             return None
-        image = Image.fromarray((255 * (pixels - pixels.min()) / (np.ptp(pixels) or 1)).astype(np.uint8))
+        image = Image.fromarray(
+            (255 * (pixels - pixels.min()) / (np.ptp(pixels) or 1)).astype(np.uint8)
+        )
         image.thumbnail((96, 96))
     buffer = io.BytesIO()
     image.save(buffer, "png")
@@ -57,7 +60,16 @@ def covers_by_size(found: Difficulty, device: Device = None) -> list[Cover]:
         for share in (1 / 16, 1 / 8, 1 / 4, 1 / 2):
             rows = order[rank < share]
             with suppress(InputError):  # a small subset may be degenerate where the whole is not
-                covers.append(measure_cover(x[rows], y[rows], *x_test, *y_test, weighted=found.cover.weighted, device=device))
+                covers.append(
+                    measure_cover(
+                        x[rows],
+                        y[rows],
+                        *x_test,
+                        *y_test,
+                        weighted=found.cover.weighted,
+                        device=device,
+                    )
+                )
             bar.update()
     return [cover for cover in (*covers, found.cover) if cover.resolved]
 
@@ -65,7 +77,7 @@ def covers_by_size(found: Difficulty, device: Device = None) -> list[Cover]:
 def write_report(found: Difficulty, path: Path, device: Device = None) -> None:
     """Write the page. It loads nothing from outside, and users' text is escaped."""
     covers = covers_by_size(found, device)
-    figures = [
+    figures: list[tuple[Any, Any, str, str]] = [
         (plots.cover_curve, found.cover, "How fast the training set covers",
          "The share of points within a radius of a training point. The further the curve for a "
          "point's own class lies from that for the others, the easier the task."),
@@ -87,6 +99,8 @@ def write_report(found: Difficulty, path: Path, device: Device = None) -> None:
             if result
         ]
     templates = Environment(loader=PackageLoader("paperlib.publishing", ""), autoescape=True)
-    page = templates.get_template("report.html").render(found=found, figures=drawn, picture=_picture)
+    page = templates.get_template("report.html").render(
+        found=found, figures=drawn, picture=_picture
+    )
     with atomic(path) as scratch:
         scratch.write_text(page, "utf-8", errors="replace")

@@ -1,8 +1,6 @@
 """The two main calls for users' data and models, with results that print and plot themselves."""
 
-import html
 import math
-import textwrap
 from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
@@ -12,72 +10,21 @@ from torch import nn
 from paperlib.devices import Device
 from paperlib.experiments import predictor
 from paperlib.measures.certificate import Certificate, measure_model
-from paperlib.measures.cover import UNRESOLVED, Cover, measure_cover
+from paperlib.measures.cover import Cover, measure_cover
 from paperlib.measures.scaling import Scale
 from paperlib.measures.search import WORKSPACE
 from paperlib.progress import ALL, SHARE_DONE, progress
+from paperlib.publishing.summary import Lines, Summary, outward, plain
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-Lines = list[tuple[str, str]]
 _RESPECTS = {
     "classes": "number of classes",
     "n_train": "number of training points",
     "dimension": "number of features",
     "nearest_neighbor_error": "1-NN error",
 }
-
-
-class Summary:
-    """Shows ``lines()`` as aligned text in a terminal, and as a table in a notebook."""
-
-    def lines(self) -> Lines:
-        """(heading, text) pairs."""
-        raise NotImplementedError
-
-    def __repr__(self) -> str:
-        lines = self.lines()
-        indent = max(len(heading) for heading, _ in lines) + 2
-        return "\n".join(
-            textwrap.fill(
-                "".join(c if c.isprintable() else " " for c in text), 100,
-                initial_indent=heading.ljust(indent), subsequent_indent=" " * indent,
-                break_long_words=False, break_on_hyphens=False,
-            )
-            for heading, text in lines
-        )  # fmt: skip
-
-    def _repr_html_(self) -> str:
-        def cell(tag: str, text: str) -> str:
-            # In its own element, a dollar sign cannot pair up with another into a formula.
-            safe = html.escape(text).replace("$", "<span>$</span>")
-            return f'<{tag} style="text-align: left; vertical-align: top">{safe}</{tag}>'
-
-        rows = "".join(f"<tr>{cell('th', h)}{cell('td', text)}</tr>" for h, text in self.lines())
-        return f'<table class="summary tex2jax_ignore mathjax_ignore">{rows}</table>'
-
-
-def outward(value: float, up: bool) -> str:
-    """Three digits of a bound, rounded so that it stays one.
-
-    >>> outward(0.12341, up=True), outward(0.12399, up=False)
-    ('0.124', '0.123')
-    """
-    if value == 0 or not math.isfinite(value):
-        return f"{value:g}"
-    unit = 10 ** (math.floor(math.log10(abs(value))) - 2)
-    return f"{(math.ceil if up else math.floor)(value / unit) * unit:.3g}"
-
-
-def plain(value: Any) -> Any:
-    """A value as JSON can hold it. Infinity becomes ``None``."""
-    if isinstance(value, dict):
-        return {key: plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple | np.ndarray):
-        return [plain(item) for item in value]
-    value = value.item() if isinstance(value, np.generic) else value
-    return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
 class CoverResult(Summary, Cover):
@@ -103,7 +50,9 @@ class CoverResult(Summary, Cover):
     def lines(self) -> Lines:
         test = "leave-one-out" if self.leave_one_out else f"{self.n_test:,} test points"
         low, high = self.interval
-        complexity = f"{self.cover_complexity:.4g} (95% interval {low:.4g} to {high:.4g}); lower is easier"
+        complexity = (
+            f"{self.cover_complexity:.4g} (95% interval {low:.4g} to {high:.4g}); lower is easier"
+        )
         if expected := self.expected_error:
             known = predictor.load()
             network = (
@@ -112,20 +61,23 @@ class CoverResult(Summary, Cover):
                 f"{predictor.COVERAGE:.0%} of {known.tasks} tasks out of sample)"
             )
         else:
-            network = f"no estimate: the data lies outside what was tested, by {' and '.join(self._untested())}"
+            respects = " and ".join(self._untested())
+            network = f"no estimate: the data lies outside what was tested, by {respects}"
         pairs = "; ".join(f"{a} and {b} ({value:z.3g})" for a, b, value in self.hardest_pairs())
+        shape = f"{self.dimension:,} features, {len(self.classes):,} classes"
+        twins = "rows with a twin" if self.leave_one_out else "across the split"
         return [
             *(("Note", note) for note in self.notes),
-            ("Data", f"{self.n_train:,} training points, {test}, {self.dimension:,} features, {len(self.classes):,} classes"),
+            ("Data", f"{self.n_train:,} training points, {test}, {shape}"),
             ("Scaling", self.scaling),
-            ("Cover complexity", complexity if self.resolved else f"no value: {UNRESOLVED.lower()}"),
+            ("Cover complexity", complexity if self.resolved else "no value: see the note"),
             ("Total cover", f"{self.total_cover:.4f}"),
             ("Cover difference", f"{self.cover_difference:z.4g}" + ", weighted" * self.weighted),
             ("1-NN error", f"{self.nearest_neighbor_error:.2%}"),
             ("Dense network error", network),
             ("Hardest pairs", f"{pairs}, by cover difference"),
-            ("Duplicates", f"{self.duplicates:,} " + ("rows with a twin" if self.leave_one_out else "across the split")),
-        ]  # fmt: skip
+            ("Duplicates", f"{self.duplicates:,} {twins}"),
+        ]
 
     def to_dict(self) -> dict[str, Any]:
         """The fields, less those with an entry for each point, ready for JSON."""
@@ -144,23 +96,36 @@ class CertificateResult(Summary, Certificate):
     """A :class:`~paperlib.measures.certificate.Certificate` that can show itself."""
 
     def lines(self) -> Lines:
+        loss = f"mean loss {self.train_loss:.3g}, largest loss {self.max_train_loss:.3g}"
+        first, second = self.gap.pair
         lines = [
             *(("Note", note) for note in self.notes),
-            ("Training", f"error {self.train_error:.2%}, mean loss {self.train_loss:.3g}, largest loss {self.max_train_loss:.3g}"),
+            ("Training", f"error {self.train_error:.2%}, {loss}"),
             ("Test", f"error {self.test_error:.2%}, mean loss {self.test_loss:.3g}"),
-            ("Separation gap", f"{self.gap.distance:.4g}, between training rows {self.gap.pair[0]} and {self.gap.pair[1]}"),
-        ]  # fmt: skip
+            (
+                "Separation gap",
+                f"{self.gap.distance:.4g}, between training rows {first} and {second}",
+            ),
+        ]
         if self.lipschitz is not None and self.smoothness is not None:
-            lower, upper = outward(self.smoothness.lower, False), outward(self.smoothness.upper, True)
+            lower, upper = (
+                outward(self.smoothness.lower, False),
+                outward(self.smoothness.upper, True),
+            )
             lines += [
                 ("Lipschitz bound", outward(self.lipschitz, True)),
                 ("Smoothness", f"{lower} <= delta_f({self.eps:.3g}) <= {upper}"),
             ]
         if self.radii.any():
-            radii = [float(outward(r, False)) for r in np.quantile(self.radii[self.radii > 0], [0.1, 0.5, 0.9])]
+            radii = [
+                float(outward(r, False))
+                for r in np.quantile(self.radii[self.radii > 0], [0.1, 0.5, 0.9])
+            ]
             shares = [f"{math.floor(100 * self.robust_accuracy(r))}% at {r:g}" for r in radii]
             lines.append(("Robust accuracy", f"{', '.join(shares)} (l2 radius, test set)"))
-        lines += [(name, str(bound).removeprefix(f"{name}: ")) for name, bound in self.bounds.items()]
+        lines += [
+            (name, str(bound).removeprefix(f"{name}: ")) for name, bound in self.bounds.items()
+        ]
         return [*lines, ("Confidence", f"{1 - self.delta:.4g} for each bound on its own")]
 
     def plot(self) -> "Figure":
@@ -234,7 +199,8 @@ def certify(
 
     >>> import torch
     >>> model = nn.Linear(1, 2)
-    >>> model.weight.data, model.bias.data = torch.tensor([[-5.0], [5.0]]), torch.tensor([2.5, -2.5])
+    >>> model.weight.data = torch.tensor([[-5.0], [5.0]])
+    >>> model.bias.data = torch.tensor([2.5, -2.5])
     >>> x = np.r_[np.linspace(0, 0.3, 500), np.linspace(0.7, 1, 500)]
     >>> result = certify(model, x[::2], x[::2] > 0.5, x[1::2], x[1::2] > 0.5, delta_0=0.4)
     >>> result.test_error, result.bounds["Theorem 3.2"].status

@@ -2,10 +2,17 @@
 
 from typing import Any
 
-from matplotlib import cycler
+from matplotlib.rcsetup import cycler
 
 # The Okabe-Ito palette.
-BLUE, ORANGE, GREEN, RED, PURPLE, SKY = "#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9"
+BLUE, ORANGE, GREEN, RED, PURPLE, SKY = (
+    "#0072B2",
+    "#E69F00",
+    "#009E73",
+    "#D55E00",
+    "#CC79A7",
+    "#56B4E9",
+)
 GREY = "#666666"
 COLOURS = (BLUE, ORANGE, GREEN, RED, PURPLE, SKY)
 

@@ -59,7 +59,11 @@ class Ensemble:
                 torch.sum(signal, 1, keepdim=True, out=to_bias)
             else:
                 down = torch.arange(weight.shape[1], device=weight.device) if rows is None else rows
-                across = torch.arange(weight.shape[2], device=weight.device) if columns is None else columns
+                across = (
+                    torch.arange(weight.shape[2], device=weight.device)
+                    if columns is None
+                    else columns
+                )
                 block = (slice(None), down[:, None], across)
                 to_weight.zero_()[block] = signal.mT @ values
                 to_bias.zero_()[:, 0, down] = signal.sum(1)

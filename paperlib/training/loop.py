@@ -19,6 +19,7 @@ from paperlib.training.networks import seeded
 Callback = Callable[[nn.Module], Mapping[str, float] | None]
 Sampling = Literal["fresh", "epochs"]
 CHECKPOINT_SECONDS = 60.0
+_ADAM = partial(torch.optim.Adam, fused=True)
 
 
 @lru_cache(maxsize=1)
@@ -44,7 +45,7 @@ def train(
     batch_size: int | None = None,
     sampling: Sampling = "fresh",
     loss: Callable[[Tensor, Tensor], Tensor] = cross_entropy,
-    optimizer: Callable[..., torch.optim.Optimizer] = partial(torch.optim.Adam, fused=True),
+    optimizer: Callable[..., torch.optim.Optimizer] = _ADAM,
     constrain: Callable[[nn.Module], None] | None = None,
     callbacks: Sequence[Callback] = (),
     every: int = 10,
@@ -127,7 +128,9 @@ def _measure(model: nn.Module, callbacks: Sequence[Callback]) -> dict[str, float
 def predict(model: nn.Module, x: np.ndarray | Tensor, batch_size: int = 2000) -> Tensor:
     """The model's outputs, computed in batches on its device and returned on the CPU."""
     weight = next(model.parameters())
-    return torch.cat([model(rows.to(weight)).cpu() for rows in torch.as_tensor(x).split(batch_size)])
+    return torch.cat(
+        [model(rows.to(weight)).cpu() for rows in torch.as_tensor(x).split(batch_size)]
+    )
 
 
 def error_rate(model: nn.Module, x: np.ndarray | Tensor, y: np.ndarray | Tensor) -> float:

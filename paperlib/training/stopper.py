@@ -20,7 +20,9 @@ def smoothness(mean_loss: float, lipschitz: float, c: float) -> float:
 class SmoothnessStopper:
     """Stop when Delta_f has passed its peak, and go back to the weights at the peak.
 
-    FINDING
+    In the book's runs on MNIST this did not help. With true labels, stopping at the peak lowered
+    the test loss but raised the error. With 20% wrong labels it never stopped, while a validation
+    split prevented most of the harm. Prefer a validation split.
 
     Args:
         c: The confidence that the mean training loss must reach before Delta_f is positive.

@@ -27,6 +27,8 @@ def _transforms(tile: int) -> list[Tensor]:
 class WinogradConv2d(nn.Conv2d):
     """``nn.Conv2d(inputs, outputs, 3)``, faster in float32 on a CPU and otherwise unchanged."""
 
+    bias: nn.Parameter
+
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__(inputs, outputs, 3)
 

@@ -1,0 +1,159 @@
+import copy
+
+import numpy as np
+import pytest
+import torch
+from scipy.optimize import brentq
+from torch import nn
+
+from paperlib import SmoothnessStopper
+from paperlib.datasets.toy import load_table
+from paperlib.experiments.kappa import Setting, run_seeds
+from paperlib.training import loop
+from paperlib.training.budget import project_l1, train_within_budget
+from paperlib.training.ensemble import Ensemble
+from paperlib.training.networks import appendix_k_cnn, dense_network, seeded
+from paperlib.training.winograd import WinogradConv2d
+
+X, Y = load_table("wine")[:2]
+
+
+def test_the_loop_equals_a_plain_one(device):
+    ours, plain = (dense_network([13, 8, 3], dtype=torch.float64) for _ in range(2))
+    state = torch.get_rng_state()
+    loop.train(ours, X, Y, steps=20, device=device)
+    assert torch.equal(state, torch.get_rng_state())
+    optimizer = torch.optim.Adam(plain.parameters())
+    for _ in range(20):
+        optimizer.zero_grad()
+        nn.functional.cross_entropy(plain(torch.tensor(X)), torch.tensor(Y)).backward()
+        optimizer.step()
+    torch.testing.assert_close(ours.cpu().state_dict(), plain.state_dict())
+
+
+@pytest.mark.parametrize("sampling", ["fresh", "epochs"])
+def test_an_interrupted_training_resumes_exactly(sampling, device, tmp_path, monkeypatch):
+    monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", 0)
+
+    def run(checkpoint, fail_at=None):
+        with seeded(0):
+            model, calls = nn.Sequential(nn.Linear(13, 8), nn.Dropout(), nn.Linear(8, 3)), []
+
+        def measure(model):
+            calls.append(1)
+            if len(calls) == fail_at:
+                raise KeyboardInterrupt
+            return {"weight": model[0].weight.sum()}
+
+        options = {
+            "batch_size": 50,
+            "sampling": sampling,
+            "checkpoint": checkpoint,
+            "device": device,
+        }
+        return loop.train(model, X, Y, steps=12, callbacks=[measure], every=2, **options), len(
+            calls
+        )
+
+    with pytest.raises(KeyboardInterrupt):
+        run(tmp_path / "state.pt", fail_at=4)
+    resumed, calls = run(tmp_path / "state.pt")
+    assert calls == 3 and resumed.equals(run(None)[0])
+
+
+def test_an_epoch_visits_each_point_once():
+    rows = np.concatenate([loop.batch_rows(25, 10, "epochs", 0, step) for step in range(3, 6)])
+    assert sorted(rows) == list(range(25))
+
+
+@pytest.mark.parametrize("n", [10, 120])  # from 100 points on, dead units are skipped
+def test_an_ensemble_equals_its_members_trained_alone(n, device):
+    networks, labels = zip(*map(Setting(3, 20, n).draw, range(3)), strict=True)
+    x = torch.linspace(0, 1, n, dtype=torch.float64)[:, None]
+    ensemble = Ensemble(networks, x, torch.tensor(np.stack(labels)), torch.device(device))
+    for step in range(40):
+        ensemble.step()
+        if step == 20:
+            ensemble.keep(lambda member: member != 1)
+    assert ensemble.members == [0, 2]
+    for place, member in enumerate(ensemble.members):
+        loop.train(networks[member], x, labels[member], steps=40, device="cpu")
+        for ours, alone in zip(ensemble.layers(place), networks[member][::2], strict=True):
+            np.testing.assert_allclose(ours.weight, alone.weight.detach(), atol=1e-7)
+
+
+def test_a_run_does_not_depend_on_its_batch():
+    setting, cpu = Setting(3, 50, 10), torch.device("cpu")
+    assert run_seeds(setting, range(3), cpu) == [
+        run_seeds(setting, [seed], cpu)[0] for seed in range(3)
+    ]
+
+
+@pytest.mark.parametrize("budget", [0.1, 3, 100])
+def test_the_projection_matches_a_root_finder(budget):
+    rows = np.random.default_rng(0).normal(size=(5, 30))
+    for row, ours in zip(rows, project_l1(torch.tensor(rows), budget), strict=True):
+        size = np.abs(row)
+        cut = (
+            brentq(lambda t, size=size: (size - t).clip(0).sum() - budget, 0, 9)
+            if size.sum() > budget
+            else 0
+        )
+        np.testing.assert_allclose(ours, np.sign(row) * (size - cut).clip(0), atol=1e-4)
+
+
+@pytest.mark.parametrize("activation", [nn.Tanh, nn.Sigmoid])
+def test_training_keeps_the_budget_and_learns(activation, device):
+    y = np.where(Y == 0, 1, -1)
+    model = train_within_budget(
+        2 * X - 1, y, [6, 5], [6, 5, 4], steps=200, activation=activation, device=device
+    )
+    for layer, budget in zip(model[::2], [6, 5, 4], strict=True):
+        assert (layer.weight.abs().sum(1) + layer.bias.abs()).max() <= budget
+    assert np.mean(np.sign(loop.predict(model, 2 * X - 1)[:, 0].numpy()) == y) > 0.9
+
+
+@pytest.mark.parametrize("side", [10, 12, 9])
+def test_the_fast_convolution_equals_torchs(side):
+    with seeded(0):
+        conv, x = (
+            WinogradConv2d(16, 5).double(),
+            torch.randn(2, 16, side, side, dtype=torch.float64, requires_grad=True),
+        )
+    outputs = conv(x), nn.functional.conv2d(x, conv.weight, conv.bias)
+    torch.testing.assert_close(*outputs)
+    torch.testing.assert_close(
+        *(torch.autograd.grad(out.square().sum(), [x, conv.weight]) for out in outputs)
+    )
+
+
+def test_appendix_k_gives_1024_features():
+    assert appendix_k_cnn(10)[0](torch.zeros(2, 3, 32, 32)).shape == (2, 1024)
+
+
+def test_the_stopper_restores_the_peak():
+    model, states = dense_network([13, 16, 3], dtype=torch.float64), []
+    optimizer, stopper = (
+        torch.optim.Adam(model.parameters(), 0.05),
+        SmoothnessStopper(model, c=0.5, patience=3),
+    )
+    x, y, expected = torch.tensor(X), torch.tensor(Y), []
+    for _ in range(300):
+        optimizer.zero_grad()
+        nn.functional.cross_entropy(model(x), y).backward()
+        optimizer.step()
+        states.append(copy.deepcopy(model.state_dict()))
+        norms = [torch.linalg.matrix_norm(layer.weight, 2) for layer in model[::2]]
+        expected.append(
+            (((-nn.functional.cross_entropy(model(x), y)).exp() - 0.5) / norms[0] / norms[1]).item()
+        )
+        if stopper.step(x, y):
+            break
+    assert stopper.history == pytest.approx(expected) and np.argmax(expected) == len(expected) - 4
+    torch.testing.assert_close(model.state_dict(), states[-4], rtol=0, atol=0)
+    assert model.training
+
+
+def test_the_stopper_waits_for_a_positive_value():
+    stopper = SmoothnessStopper(dense_network([13, 3]), patience=1)
+    assert not any(stopper.step(X, Y) for _ in range(3))
