@@ -9,7 +9,7 @@
 scale = "stored"  # or "paper", to train the networks of Table 2 on this machine
 seed = 0
 
-# %%
+# %% tags=["imports"]
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
@@ -245,6 +245,7 @@ print(bounds.theorem_3_4(max_loss=0.7, **shared))  # one training point is wrong
 printed = published.table2().set_index("n")
 readings = findings.table2(results("toy_smoothness", scale))
 ours = readings.groupby(["measure", "when", "n"]).median()
+ours["bound"] = np.floor(100 * ours.bound) / 100
 
 closest = ours.loc["outside", "peak"]
 assert (closest.total_cover.round(3) == printed.total_cover).all()

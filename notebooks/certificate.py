@@ -9,7 +9,7 @@
 scale = "stored"  # or "paper", to train on all pairs of MNIST digits on this machine
 seed = 0
 
-# %%
+# %% tags=["imports"]
 from functools import partial
 
 import matplotlib.pyplot as plt

@@ -23,7 +23,7 @@
 scale = "stored"  # or "paper", to run all the tasks on this machine
 seed = 0
 
-# %%
+# %% tags=["imports"]
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd

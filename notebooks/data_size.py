@@ -9,7 +9,7 @@
 scale = "stored"  # or "paper", to train all the networks on this machine: hours on a CPU
 seed = 0
 
-# %%
+# %% tags=["imports"]
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
@@ -49,12 +49,7 @@ assert close.mean() >= 0.9
 
 # %% tags=["hide-input"]
 networks = ["hidden_layers", "width"]
-_, panels = plt.subplots(1, 3, figsize=(7.4, 2.9), sharey=True)
-for axes, ((depth, width), own) in zip(panels, points.groupby(networks), strict=True):
-    beside_the_paper(axes, own, "n")
-    axes.set(title=f"{depth} hidden layers of {width}", xlabel="training points", xscale="log")
-panels[0].set_ylabel(r"$\delta_f / \delta_T$")
-plt.gcf().legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
+beside_the_paper(plt.figure(), points, "n", "{hidden_layers} hidden layers of {width}")
 show(
     "The mean ratio stays level as the training set grows",
     "Figure 8. Bars are two standard errors. The authors' means are from their published outputs.",

@@ -9,7 +9,7 @@
 scale = "stored"  # or "paper", to train on this machine: hours on a CPU
 seed = 0
 
-# %%
+# %% tags=["imports"]
 import matplotlib.pyplot as plt
 import numpy as np
 

@@ -8,7 +8,7 @@
 # %% tags=["parameters"]
 gap = 0.1
 
-# %%
+# %% tags=["imports"]
 from itertools import combinations, product
 
 import matplotlib.pyplot as plt

@@ -13,7 +13,7 @@
 # %% tags=["parameters"]
 scale = "stored"  # or "paper", to measure and train on this machine: hours on a CPU
 
-# %%
+# %% tags=["imports"]
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd

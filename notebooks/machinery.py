@@ -14,7 +14,7 @@
 # %% tags=["parameters"]
 seed = 0
 
-# %%
+# %% tags=["imports"]
 from itertools import combinations_with_replacement, product
 from math import comb
 

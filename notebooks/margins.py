@@ -17,7 +17,7 @@
 # %% tags=["parameters"]
 seed = 0
 
-# %%
+# %% tags=["imports"]
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd

@@ -8,7 +8,7 @@
 scale = "stored"  # or "paper", to train all the networks on this machine: hours on a CPU
 seed = 0
 
-# %%
+# %% tags=["imports"]
 import matplotlib.pyplot as plt
 import numpy as np
 import torch
@@ -69,12 +69,7 @@ close = points.z.abs() <= 3
 assert close.mean() >= 0.9
 
 # %% tags=["hide-input"]
-_, panels = plt.subplots(1, 3, figsize=(7.4, 2.9), sharey=True)
-for axes, (width, own) in zip(panels, points.query("figure == '7A'").groupby("width"), strict=True):
-    beside_the_paper(axes, own, "hidden_layers")
-    axes.set(title=f"width {width}", xlabel="hidden layers", xticks=[1, 3, 5, 7, 9])
-panels[0].set_ylabel(r"$\delta_f / \delta_T$")
-plt.gcf().legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
+beside_the_paper(plt.figure(), points.query("figure == '7A'"), "hidden_layers", "width {width}")
 show(
     "The ratio falls steeply with depth, in our runs and the authors'",
     "Figure 7A. Bars are two standard errors. The authors' means are from their published outputs.",
@@ -82,14 +77,8 @@ show(
 )
 
 # %% tags=["hide-input"]
-_, panels = plt.subplots(1, 3, figsize=(7.4, 2.9), sharey=True)
-for axes, (depth, own) in zip(
-    panels, points.query("figure == '7B'").groupby("hidden_layers"), strict=True
-):
-    beside_the_paper(axes, own, "width")
-    axes.set(title=f"{depth} hidden layers", xlabel="width", xscale="log")
-panels[0].set_ylabel(r"$\delta_f / \delta_T$")
-plt.gcf().legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
+by_width = points.query("figure == '7B'")
+beside_the_paper(plt.figure(), by_width, "width", "{hidden_layers} hidden layers")
 show(
     "The ratio falls slowly with width, in our runs and the authors'",
     "Figure 7B.",
@@ -144,7 +133,8 @@ table(
 # %% [markdown]
 # ## Verdict
 #
-# Reproduced. The ratio falls fast with depth and slowly with width. The figure cannot tell how
+# Reproduced, with fewer repeats than the paper for the widest networks. The ratio falls fast
+# with depth and slowly with width. The figure cannot tell how
 # much of that is size itself, and how much the larger step.
 #
 # ## Exercises

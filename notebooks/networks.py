@@ -9,7 +9,7 @@
 # %% tags=["parameters"]
 margin = 0.5
 
-# %%
+# %% tags=["imports"]
 from itertools import product
 
 import matplotlib.pyplot as plt

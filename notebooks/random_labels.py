@@ -8,7 +8,7 @@
 scale = "stored"  # or "paper", to relabel MNIST on this machine
 seed = 0
 
-# %%
+# %% tags=["imports"]
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd

@@ -8,7 +8,7 @@
 # %% tags=["parameters"]
 seed = 0
 
-# %%
+# %% tags=["imports"]
 from itertools import product
 
 import matplotlib.pyplot as plt

@@ -8,7 +8,7 @@
 scale = "stored"  # or "paper", to train on MNIST on this machine
 seed = 0
 
-# %%
+# %% tags=["imports"]
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
@@ -33,7 +33,7 @@ use_style()
 # | Bartlett's bound | Bartlett | [The certificate](certificate.ipynb) on the error |
 # | Spectral product | Jin et al. | The denominator of [Eq. 3](#jin-equation-3) |
 # | $1/\delta_f$ | Jin et al. | At $\epsilon = 1/4$, from the best witness pair |
-# | Jin's bound | Jin et al. | [Theorem 3.2](#jin-theorem-3-2) on the error, with the best $\delta_0$ |
+# | Jin's bound | Jin et al. | [Theorem 3.2](#jin-theorem-3-2) on the error, with the best gap |
 #
 # On scikit-learn's digits, we check that they hang together: smoothness is at least what the
 # spectral product promises, and both bounds lie above the error.
@@ -63,7 +63,7 @@ measures = {
     "l1_size": "ℓ₁ size",
     "bartlett_bound": "Bartlett's bound",
     "spectral_product": "spectral product",
-    "roughness": "1 / δ_f",
+    "roughness": r"$1/\delta_f$",
     "jin_bound": "Jin's bound",
 }
 

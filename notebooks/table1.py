@@ -7,7 +7,7 @@
 # %% tags=["parameters"]
 scale = "stored"  # or "paper", to measure the images on this machine
 
-# %%
+# %% tags=["imports"]
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd

@@ -8,7 +8,7 @@
 # %% tags=["parameters"]
 seed = 0
 
-# %%
+# %% tags=["imports"]
 import matplotlib.pyplot as plt
 import numpy as np
 
@@ -112,6 +112,8 @@ for axes, key, label in zip(panels, sweeps, labels, strict=True):
     for curve, style in zip(curves[key].T, ["o-", "s--", "^:"], strict=True):
         axes.semilogx(sweeps[key], curve, style)
     axes.set_xlabel(label)
+    axes.set_xticks(sweeps[key], sweeps[key])
+    axes.set_xticks([], minor=True)
 panels[0].set_ylabel("error")
 figure.legend(
     ["approximation", "generalization", "optimization"], loc="outside upper center", ncols=3

@@ -9,7 +9,7 @@
 scale = "stored"  # or "paper", to train all the networks on this machine
 seed = 0
 
-# %%
+# %% tags=["imports"]
 import copy
 
 import matplotlib.pyplot as plt
@@ -133,15 +133,16 @@ table(
 rises = (turns.least_loss < turns.steps).sum()
 falls = (turns.least_loss_outside >= 0.9 * turns.steps).sum()
 at_peak = toy.dropna(subset="grid_estimate")
-excess = at_peak.grid_estimate / at_peak.upper - 1
+excess = at_peak.grid_estimate / at_peak.lower - 1
 say(f"""
 With the buffer, the test loss turns upward in {rises} of {len(turns)} runs. Without it, the loss
 is least in the last tenth of training in {falls} of them. So the figure does not show
 overfitting.
 """)
 say(f"""
-On the {len(at_peak)} networks in two dimensions, the authors' grid estimate of the peak
-lies between {excess.min():z.0%} and {excess.max():z.0%} above the upper end of our bracket.
+In two dimensions, the authors' grid estimate of the peak lies {excess.min():.0%} to
+{excess.max():.0%} above the certified value. Our bracket's own width accounts for up to
+{(at_peak.upper / at_peak.lower - 1).max():.0%} of that.
 """)
 
 # %% [markdown]

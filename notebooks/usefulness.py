@@ -8,7 +8,7 @@
 scale = "stored"  # or "paper", to train and certify on MNIST on this machine
 seed = 0
 
-# %%
+# %% tags=["imports"]
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
@@ -122,6 +122,12 @@ trained for 100 epochs, is far from even that: its δ_f lies between
 limits = np.array([clopper_pearson(k, 200) for k in range(201)])
 too_high = {p: (limits[rng.binomial(200, p, 100_000)] > p).mean() for p in (0.1, 0.5, 0.9, 0.98)}
 assert max(too_high.values()) <= 0.05
+
+# %% tags=["remove-input"]
+say(f"""
+It does: for four true accuracies, it was too high in at most {max(too_high.values()):.1%} of the
+simulated samples. Here are all four certificates on MNIST.
+""")
 
 # %% tags=["hide-input"]
 curves = mnist.pivot(index="delta_0", columns="certificate", values="accuracy")[list(CERTIFICATES)]

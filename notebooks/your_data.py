@@ -20,7 +20,7 @@ label = ""  # tables: the column with the labels
 drop = ""  # tables: columns to leave out, separated by commas
 resize = 0  # images: the side to resize them to
 
-# %%
+# %% tags=["imports"]
 import matplotlib.pyplot as plt
 
 from paperlib.datasets.labelled import ReadOptions
@@ -31,6 +31,8 @@ from paperlib.publishing.page import show, use_style
 from paperlib.publishing.report import covers_by_size
 
 use_style()
+
+# %%
 options = ReadOptions(
     label=label or None, drop=drop.split(",") if drop else (), resize=resize or None
 )

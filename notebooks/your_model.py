@@ -19,7 +19,7 @@ label = ""  # tables: the column with the labels
 model = ""  # a Python file that defines load_model(); without one, a network is trained here
 delta_0 = 0.0  # a separation gap that you are willing to assume; 0 assumes none
 
-# %%
+# %% tags=["imports"]
 import runpy
 
 import numpy as np

@@ -3,6 +3,7 @@
 import pickle
 from collections.abc import Sequence
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 import torch
@@ -128,5 +129,5 @@ def read_folder(root: Path, options: ReadOptions) -> Labelled:
         if options.features
         else _pixels(files, options.resize)
     )
-    labels = np.array([file.relative_to(root).parts[0] for file in files])
+    labels = np.array([normalize("NFC", file.relative_to(root).parts[0]) for file in files])
     return Labelled(x, labels, files, notes, root=root)

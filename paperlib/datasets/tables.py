@@ -3,6 +3,7 @@
 import glob
 import re
 import shlex
+import unicodedata
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -41,12 +42,12 @@ def _literal(path: Path) -> str:
 
 
 def _fold(name: str) -> str:
-    return " ".join(name.split()).casefold()
+    return " ".join(unicodedata.normalize("NFKC", name).split()).casefold()
 
 
 def _header_line(path: Path, options: ReadOptions) -> int:
     """The first line with the label column's name as a cell. Whatever is above it is a title."""
-    name = re.escape(_fold(options.label)) if options.label else "|".join(_USUAL_LABELS)
+    name = re.escape(options.label.strip().casefold()) if options.label else "|".join(_USUAL_LABELS)
     cell = re.compile(rf'(^|[,;\t|])[ "]*({name})[ "]*([,;\t|]|$)')
     with path.open(encoding=options.encoding) as file:
         lines = [line.lstrip("\ufeff").rstrip("\n").casefold() for line in islice(file, 100)]
@@ -120,7 +121,9 @@ def _decimal_mark(head: pd.DataFrame, semicolons: bool, path: Path) -> str:
 
 def _as_number(column: str, decimal: str) -> str:
     """SQL for a cell's value, or NULL if it is not a number."""
-    text, group = f"trim({column}::VARCHAR)", "," if decimal == "." else "."
+    # Typeset numbers have a true minus sign, and unbreakable spaces between their thousands.
+    text = f"translate(trim({column}::VARCHAR), '\u2212\u00a0\u202f', '-')"
+    group = "," if decimal == "." else "."
     grouped = (
         rf"regexp_full_match({text}, '[-+]?[1-9]\d{{0,2}}([{group}]\d{{3}})+([{decimal}]\d*)?')"
     )
@@ -132,7 +135,7 @@ def _as_number(column: str, decimal: str) -> str:
 
 
 def _labels(cells: np.ndarray, column: str, options: ReadOptions, path: Path) -> np.ndarray:
-    text = pd.Series(cells, dtype=object).fillna("").astype(str).str.strip()
+    text = pd.Series(cells, dtype=object).fillna("").astype(str).str.strip().str.normalize("NFC")
     if (absent := text.isin(_MISSING)).any():
         row = absent.argmax()
         raise InputError(
@@ -141,13 +144,13 @@ def _labels(cells: np.ndarray, column: str, options: ReadOptions, path: Path) ->
     if text.str.fullmatch(r"[-+]?\d{1,15}([.,]0{1,2})?").all():
         return np.asarray(text.str.replace(r"[.,].*", "", regex=True).astype(np.int64))
     spellings = pd.Series(text.unique())
-    twins = spellings[spellings.str.casefold().duplicated(keep=False)]
+    twins = spellings[spellings.map(_fold).duplicated(keep=False)]
     if len(twins) and not options.label_case:
         raise InputError(
-            f"{path.name}: the labels {_some(sorted(twins, key=str.casefold)[:2])} differ only in "
-            "letter case; pass --label-case ignore to merge them, or --label-case keep"
+            f"{path.name}: the labels {_some(sorted(twins, key=_fold)[:2])} differ only in "
+            "case or spacing; pass --label-case ignore to merge them, or --label-case keep"
         )
-    return np.array((text.str.casefold() if options.label_case == "ignore" else text).tolist())
+    return np.array((text.map(_fold) if options.label_case == "ignore" else text).tolist())
 
 
 def _columns(sheet: _Sheet, options: ReadOptions, path: Path) -> tuple[int, list[int], list[str]]:

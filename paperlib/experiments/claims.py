@@ -221,7 +221,8 @@ def _stopping() -> Judgement:
     peak, never, validated = error[["peak, c = 0.9", "no stopping", "validation split"]]
     return Judgement(
         "It prevents overfitting",
-        f"With 20% wrong labels: error {peak:.3f}; {never:.3f} unstopped, {validated:.3f} by "
+        f"With 20% wrong labels the error is {peak:.3f}, against {never:.3f} without stopping and "
+        f"{validated:.3f} with "
         "validation",
         "half of the gain that a validation split makes",
         _verdict(peak <= (never + validated) / 2),
@@ -287,9 +288,10 @@ def _meaningful_bound() -> Judgement:
     )
     return Judgement(
         "A quantitative bound on the accuracy",
-        f"{math.floor(100 * toy) / 100:.2f} on a line; on MNIST at most {ceiling:.1f} for any "
+        f"{math.floor(100 * toy) / 100:.2f} in one dimension; on MNIST at most {ceiling:.1f}, for "
+        "any "
         "network",
-        "positive on the line; a caveat if not on MNIST",
+        "positive in one dimension; a caveat if not on MNIST",
         _verdict(toy > 0, ceiling <= 0),
     )
 
@@ -299,8 +301,8 @@ def _size_not_number() -> Judgement:
     width, budget = np.ptp(by_width), np.ptp(by_budget)
     return Judgement(
         "Size matters more than number",
-        f"The gap moves by {budget:.3f} with the budget and {width:.3f} with the width",
-        "at least twice as much with the budget",
+        f"The generalization gap moves by {budget:.3f} with size, and {width:.3f} with number",
+        "at least twice as much with size",
         _verdict(budget >= 2 * width),
     )
 

@@ -34,7 +34,7 @@ def load(name: str) -> pd.DataFrame:
     path = find(f"{name}.csv")
     if not path.exists():
         raise InputError(f"{name} has no stored results; make them with `paperlib run {name}`")
-    return pd.read_csv(path, dtype={"task": str}, float_precision="round_trip")
+    return pd.read_csv(path, dtype={"task": str})
 
 
 def provenance(name: str) -> dict[str, Any]:

@@ -19,6 +19,7 @@ from paperlib.errors import InputError
 from paperlib.files import BOOK_ROOT, atomic
 
 CHAPTERS = Path("book", "chapters")
+_PROMPTS = ("code_prompt_show", "code_prompt_hide")
 _METADATA = {
     "kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"},
     "language_info": {"name": "python", "file_extension": ".py", "pygments_lexer": "ipython3"},
@@ -58,16 +59,13 @@ def _typed(notebook: Any, given: Mapping[str, str]) -> dict[str, Any]:
 
 
 def _tidy(notebook: Any) -> None:
-    """Drop what changes from run to run, and pass alt texts and solutions on to the book."""
+    """Drop what changes from run to run, and pass alt texts and folds on to the book."""
     notebook.metadata = nbformat.from_dict(_METADATA)
     for place, cell in enumerate(notebook.cells):
         tags, cell.id, cell.metadata = cell.metadata.get("tags", []), f"cell-{place}", {}
-        if "solution" in tags:
+        for folded in {"solution", "imports"} & set(tags):
             tags = [*tags, "hide-cell"]
-            cell.metadata["mystnb"] = {
-                "code_prompt_show": "Solution",
-                "code_prompt_hide": "Solution",
-            }
+            cell.metadata["mystnb"] = dict.fromkeys(_PROMPTS, folded.capitalize())
         if tags:
             cell.metadata["tags"] = tags
         if cell.cell_type == "code":

@@ -14,6 +14,7 @@ from paperlib.publishing.plots import png
 from paperlib.publishing.style import STYLE
 
 HERE = "Computed on this page."
+_SYMBOLS = {"δ_f": r"$\delta_f$", "Δ_f": r"$\Delta_f$", "δ_T": r"$\delta_{\mathcal T}$"}
 PRINTED = "The paper's printed values."
 
 
@@ -32,9 +33,15 @@ def run_of(experiment: str, scale: str, flags: str = "") -> str:
     )
 
 
+def _markdown(text: str) -> None:
+    for plain, formula in _SYMBOLS.items():
+        text = text.replace(plain, formula)
+    display(Markdown(text))
+
+
 def say(text: str) -> None:
     """Show a paragraph whose numbers come from the code."""
-    display(Markdown(" ".join(text.split())))
+    _markdown(" ".join(text.split()))
 
 
 def _caption(caption: str, source: str) -> str:
@@ -58,7 +65,7 @@ def table(
     cells = [list(map(text, row, forms)) for row in frame.itertuples(index=False)]
     lines = [list(map(str, frame.columns)), ["---"] * frame.shape[1], *cells]
     grid = "\n".join(f"| {' | '.join(line)} |" for line in lines)
-    display(Markdown(f"{_caption(caption, source)}\n\n{grid}"))
+    _markdown(f"{_caption(caption, source)}\n\n{grid}")
 
 
 def show(alt: str, caption: str, source: str = HERE, figure: Figure | None = None) -> None:
@@ -67,7 +74,7 @@ def show(alt: str, caption: str, source: str = HERE, figure: Figure | None = Non
     image = {"image/png": base64.b64encode(png(figure)).decode(), "text/plain": alt}
     plt.close(figure)
     display(image, raw=True, metadata={"image/png": {"alt": alt}})
-    display(Markdown(_caption(caption, source)))
+    _markdown(_caption(caption, source))
 
 
 def slider(
@@ -92,4 +99,4 @@ def slider(
         f'autocomplete="off" oninput="{turn}">'
     )
     display(HTML(f'<div class="slider"><label>{name} {control}</label>{"".join(frames)}</div>'))
-    display(Markdown(_caption(caption, HERE)))
+    _markdown(_caption(caption, HERE))

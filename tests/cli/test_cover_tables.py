@@ -43,6 +43,8 @@ SAME = {
     "empty rows": CSV.replace("class_1\n", "class_1\n" + "," * 13 + "\n\n"),
     "trailing separators": CSV.replace("\n", ",\n"),
     "spaces": CSV.replace(",", ", "),
+    "two spellings of é": CSV.replace("class_0", "ros\u00e9", 9).replace("class_0", "rose\u0301"),
+    "typeset numbers": SEMICOLONS.replace(";1065,", ";1\u00a0065,"),
     "upper case": CSV.upper(),
     "label first": TABLE.iloc[:, ::-1].to_csv(index=False),
     "thousands": TABLE.assign(proline=TABLE.proline.map("{:,.1f}".format)).to_csv(index=False),
