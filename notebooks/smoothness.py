@@ -263,7 +263,7 @@ for name, network, starts in [("1-D problem", model, None), ("digits", digits, x
     floors = [eps / (norm * SOFTMAX_CONSTANT) for norm in (product, lipschitz_bound(network))]
     witnessed = inverse_modulus(network, eps, starts=starts, device="cpu").upper
     assert floors[0] <= floors[1] <= witnessed
-    rows.append([name, *floors, witnessed])
+    rows.append([name, *np.floor(np.multiply(floors, 1000)) / 1000, np.ceil(100 * witnessed) / 100])
 
 # %% tags=["hide-input"]
 table(

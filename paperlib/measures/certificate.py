@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from torch import nn
-from torch.utils.data import Dataset
+from torch.utils.data import DataLoader, Dataset
 
 from paperlib.devices import Device
 from paperlib.errors import InputError, UnsupportedModelError
@@ -128,7 +128,7 @@ def measure_model(
     *, delta_0: float | None = None, delta: float = 0.05, device: Device = None,
 ) -> Certificate:  # fmt: skip
     """The computation behind :func:`paperlib.certify`, which documents the arguments."""
-    if isinstance(y_train, Dataset) and x_test is None:
+    if isinstance(y_train, Dataset | DataLoader) and x_test is None:
         y_train, x_test = None, y_train
     if x_test is None:
         raise InputError("certify needs test points that the model has never seen")

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from torch.utils.data import Dataset
+from torch.utils.data import DataLoader, Dataset
 
 from paperlib.devices import Device
 from paperlib.errors import InputError
@@ -149,7 +149,7 @@ def measure_cover(
     progress: Progress | None = None,
 ) -> Cover:
     """The computation behind :func:`paperlib.cover_complexity`, which documents the arguments."""
-    if isinstance(y_train, Dataset) and x_test is None:
+    if isinstance(y_train, Dataset | DataLoader) and x_test is None:
         y_train, x_test = None, y_train
     if x_test is None and y_test is not None:
         raise InputError("y_test was given without x_test")

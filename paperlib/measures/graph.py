@@ -78,6 +78,8 @@ def evaluation_copy(model: nn.Module) -> nn.Module:
     """A float64 copy on the CPU, in evaluation mode."""
     if not isinstance(model, nn.Module):
         raise InputError(f"the model must be a torch.nn.Module, not {type(model).__name__}")
+    if any(isinstance(part, torch.jit.ScriptModule) for part in model.modules()):
+        raise InputError("a TorchScript module hides its layers; pass the module that it came from")
     # A tensor kept from a forward pass cannot be deep-copied while it has a graph.
     kept = [v for part in model.modules() for v in vars(part).values() if isinstance(v, Tensor)]
     memo = {id(tensor): tensor.detach().cpu().clone() for tensor in kept}

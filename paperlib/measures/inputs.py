@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import torch
-from torch.utils.data import Dataset, IterableDataset
+from torch.utils.data import DataLoader, Dataset, IterableDataset
 
 from paperlib.errors import InputError
 from paperlib.limits import check_size
@@ -104,7 +104,12 @@ def as_codes(labels: np.ndarray, classes: int) -> np.ndarray:
 
 
 def as_labelled(x: Any, y: Any, suffix: str = "") -> tuple[np.ndarray, np.ndarray]:
-    """Points and labels. A torch data set of (point, label) pairs may stand for both."""
+    """Points and labels. A torch data set or loader of (point, label) pairs may stand for both."""
+    if isinstance(x, DataLoader):
+        batches = list(x)  # its sampler may pick only a part of its data set
+        if y is not None or not all(isinstance(b, tuple | list) and len(b) == 2 for b in batches):
+            raise InputError(f"the loader x{suffix} must yield both the points and their labels")
+        x, y = ([row for batch in batches for row in batch[part]] for part in (0, 1))
     if isinstance(x, Dataset):
         items: Any = x
         if isinstance(x, Sized) and not isinstance(x, IterableDataset) and len(x):

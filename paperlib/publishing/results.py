@@ -150,7 +150,7 @@ def cover_complexity(
 
     Args:
         x_train: An array, tensor, list or data frame with one point along the first axis, or a
-            torch data set of (point, label) pairs. Two data sets may be passed side by side.
+            torch data set or loader of (point, label) pairs. Two may be passed side by side.
         y_train: Labels of any one type, as a vector, a column or one-hot rows.
         x_test: Without it, each training point is measured against the others. The columns of
             two data frames are matched by name.

@@ -86,10 +86,12 @@ def test_every_claim_has_its_place_in_a_chapter():
         assert f"({claim.label})=" in notebooks.source(claim.chapter).read_text("utf-8"), claim.item
 
 
-def test_the_readme_counts_the_verdicts():
+def test_the_readme_agrees_with_the_verdicts():
     readme = (BOOK_ROOT / "README.md").read_text("utf-8")
     for verdict, count in CLAIMS.verdict.value_counts().items():
         assert re.search(rf"\| {verdict} \| {count} \|", readme), (verdict, count)
+    headlines = re.findall(r"^\| [^|]*\? \| (.*) \|$", readme, re.MULTILINE)
+    assert headlines and set(headlines) <= set(CLAIMS.ours)
 
 
 def test_every_public_name_is_in_the_reference():

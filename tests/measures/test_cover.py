@@ -5,7 +5,7 @@ import torch
 from scipy.spatial.distance import cdist
 from scipy.stats import ortho_group
 from sklearn.neighbors import KNeighborsClassifier
-from torch.utils.data import TensorDataset
+from torch.utils.data import DataLoader, TensorDataset
 
 from paperlib import InputError, cover_complexity
 from paperlib.datasets.toy import load_table
@@ -101,6 +101,8 @@ def test_torch_data_sets(wine):
     train, test = (TensorDataset(*map(torch.tensor, part)) for part in (wine[:2], wine[2:]))
     assert cc(train, test) == cc(*wine)
     assert cc(train) == cc(*wine[:2])
+    part = DataLoader(train, batch_size=16, sampler=range(100))
+    assert cc(part, DataLoader(test)) == cc(wine.x_train[:100], wine.y_train[:100], *wine[2:])
 
 
 def test_frames_are_matched_by_column_name(wine):
