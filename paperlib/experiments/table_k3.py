@@ -60,7 +60,7 @@ def _tasks() -> Iterator[Task]:
             settings = cell[published.ROW + published.SETTING].to_dict()
             yield Task(
                 settings | {"steps": 10_000, "seed": 0},
-                seconds=30 + 9e-5 * weights + CNN_SECONDS * (variant == "conv" and index == best),
+                seconds=20 + 2e-4 * weights + CNN_SECONDS * (variant == "conv" and index == best),
                 data=(str(dataset),),
                 full_only=variant == "conv" or (dataset != "mnist" and index != best),
             )
