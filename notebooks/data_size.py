@@ -121,7 +121,7 @@ The mean ratio is {runs.certified_ratio.mean():.2f}, but the least of the {len(r
 #
 # ## Verdict
 #
-# The figure is reproduced: the mean ratio does not depend on $n$. The assumption is not
+# The curves are reproduced: the mean ratio does not depend on $n$. The assumption is not
 # established. Typical runs have a useful $\kappa$, but under this stopping rule single runs come
 # close to 0.
 #

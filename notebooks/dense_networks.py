@@ -113,6 +113,10 @@ Taking the best check instead of the last flatters the error by
 """)
 
 # %% [markdown]
+# On COIL-20 our network makes no mistake at all. That agrees with the nearest neighbour on the same
+# images, and with [another protocol](conjectures.ipynb) on a coarser copy of them. The split is the
+# paper's, since its covers match. We have not found why the printed error is higher.
+#
 # (jin-table-1)=
 # ## Table 1
 #
@@ -147,7 +151,7 @@ table(
 # %% tags=["remove-input"]
 for row in rows.query("variant == 'conv'").dropna(subset="total_cover").itertuples():
     say(f"""
-    For {row.row}, our features give ρ = {row.total_cover_by_sum:.4f} and
+    In the row "{row.row}", our features give ρ = {row.total_cover_by_sum:.4f} and
     CD = {row.cover_difference_by_sum:.4f}, where the paper prints {row.total_cover_printed:.4f} and
     {row.cover_difference_printed:.4f}. Their ratio CC is {row.cover_complexity_by_sum:.2f}, against
     {row.cover_complexity_printed:.2f}.
@@ -173,7 +177,9 @@ say(f"""
 # %% [markdown]
 # ## Verdict
 #
-# VERDICT
+# Reproduced, with caveats. Every cell that we ran is as good as the printed one, to within 0.02,
+# and COIL-20's is better. The CNN's features lower both CC and the error about as much as the paper
+# says, though their total cover depends on a scaling that it leaves open. Six rows are not run.
 #
 # ## Exercises
 #

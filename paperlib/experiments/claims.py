@@ -278,6 +278,15 @@ def _kappa() -> Judgement:
     )
 
 
+def _figure_8() -> Judgement:
+    means, no_floor = _points_agree(("8",)), _kappa().verdict == FAILED
+    return means._replace(
+        ours=means.ours + ", but single runs have no floor" * no_floor,
+        tolerance=f"{means.tolerance} or Equation 4 fails",
+        verdict=_verdict(means.verdict != FAILED, means.verdict == CAVEAT or no_floor),
+    )
+
+
 def _meaningful_bound() -> Judgement:
     at = store.load("mnist_certificates").iloc[0]
     ceiling = 1 - 2 * at.mean_distance / at.empirical_gap
@@ -336,7 +345,7 @@ JUDGES: dict[str, Callable[[], Judgement]] = {
     "Figure 5": _figure_5,
     "Figure 6": _figure_6,
     "Figure 7": lambda: _points_agree(("7A", "7B")),
-    "Figure 8": lambda: _points_agree(("8",)),
+    "Figure 8": _figure_8,
     "Section 5: first conjecture": _first_conjecture,
     "Section 5: second conjecture": _second_conjecture,
     "Section 5: stop at the peak": _stopping,

@@ -64,7 +64,15 @@ def test_the_library_needs_none_of_the_books_toolchain(tmp_path):
     assert not [
         line for line in requires("generalization-book") if "extra" not in line and "jupy" in line
     ]
-    absent = ["IPython", "jupytext", "papermill", "nbformat", "jupyter_book", "myst_nb", "distributed"]
+    absent = [
+        "IPython",
+        "jupytext",
+        "papermill",
+        "nbformat",
+        "jupyter_book",
+        "myst_nb",
+        "distributed",
+    ]
     code = f"import sys; sys.modules.update(dict.fromkeys({absent}))\n"
     code += "from paperlib.cli import main; sys.exit(main())"
     assert "Wrote" in run(
