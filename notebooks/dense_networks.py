@@ -61,7 +61,7 @@ assert small["best_error"] <= small["final_error"] < 0.05
 # (jin-table-k-3)=
 # ## Table K.3
 #
-# We ran all twelve settings on MNIST. On each other row with data at hand, we ran the smallest of
+# We ran all twelve settings on MNIST. On eight other rows, we ran the smallest of
 # the settings that the paper found best. Each run has the full 10,000 steps and one seed. On
 # processors that multiply bfloat16 natively, the products are taken in it, and the stored rows
 # say where that was so.

@@ -61,7 +61,7 @@
 # %% tags=["parameters"]
 experiment = "all"  # or the name of one
 
-# %% tags=["hide-input"]
+# %% tags=["hide-input", "nbval-ignore-output"]
 import pandas as pd
 
 from paperlib.experiments import store
@@ -115,4 +115,5 @@ table(
 #
 # `make test` reruns every chapter under nbval and compares its text, tables and sentences with
 # the committed copy. Pixels are not compared, so the numbers behind a figure are asserted or
-# quoted beside it. Chapters print only digits that survive a change of processor.
+# quoted beside it. Nor is the table of durations above. Chapters print only digits that survive a
+# change of processor.

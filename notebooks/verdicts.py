@@ -50,7 +50,11 @@ def list_claims(name):
         "Ours": own.ours + (". *Tolerance: " + own.tolerance + ".*").where(own.tolerance != "", ""),
         "Verdict": own.verdict.where(own.verdict == "shown", "**" + own.verdict + "**"),
     }
-    return table(pd.DataFrame(columns), f"{papers[name]}, in the paper's order.")
+    return table(
+        pd.DataFrame(columns),
+        f"{papers[name]}, in the paper's order.",
+        "Our numbers come from the stored runs.",
+    )
 
 
 # %% [markdown]
