@@ -52,7 +52,7 @@ use_style()
 # %%
 task = make_task("digits", classes=5, limit=500, pool=1, wrong=0.1, seed=seed)
 measured = measure_task(Workplace(), task, seed, steps=400)
-assert 0.09 <= measured["error"] < 0.3  # a tenth of the test labels are wrong; guessing gives 0.8
+assert 0.09 <= measured["error"] < 0.2  # a tenth of the test labels are wrong
 
 tasks = results("law", scale)
 
