@@ -26,12 +26,13 @@ import pandas as pd
 from myst_nb import glue
 
 from paperlib.experiments import claims
+from paperlib.experiments.judgement import VERDICTS
 from paperlib.publishing.page import say, table
 
 rows = claims.judge()
-assert rows.verdict.isin(claims.VERDICTS).all()
+assert rows.verdict.isin(VERDICTS).all()
 papers = {"jin": "Jin et al.", "bartlett": "Bartlett"}
-counts = pd.crosstab(rows.verdict, rows.paper).reindex(claims.VERDICTS, fill_value=0)[list(papers)]
+counts = pd.crosstab(rows.verdict, rows.paper).reindex(VERDICTS, fill_value=0)[list(papers)]
 table(
     counts.rename(columns=papers).rename_axis("Verdict").reset_index(), f"The {len(rows)} claims."
 )

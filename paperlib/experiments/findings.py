@@ -45,7 +45,7 @@ def cells(table_k3: pd.DataFrame) -> pd.DataFrame:
 
 def covers_and_errors(table1: pd.DataFrame, table_k3: pd.DataFrame) -> pd.DataFrame:
     """Our own points for Figure 3: the exact CC, and the best error of the settings run."""
-    best = table_k3.groupby(published.ROW).best_error.agg(error="min", settings="size")
+    best = table_k3.groupby(published.ROW).best_error.agg(error="min")
     rows = table1.merge(best.reset_index(), on=published.ROW)
     return rows.assign(row=row_names(rows))
 
@@ -116,10 +116,7 @@ def kappa_points(kappa: pd.DataFrame) -> pd.DataFrame:
     fitted = (
         kappa[kappa.status == "ok"].groupby(SETTING).ratio.agg(runs="size", mean="mean", sd="std")
     )
-    every = kappa.groupby(SETTING).certified_ratio.agg(
-        drawn="size", certified_mean="mean", certified_least="min"
-    )
-    rows = fitted.join(every).reset_index()
+    rows = fitted.assign(drawn=kappa.groupby(SETTING).size()).reset_index()
     rows = rows.merge(published.figures_7_8(), on=SETTING, suffixes=_PRINTED)
     error = np.sqrt(rows.sd**2 / rows.runs + rows.sd_printed**2 / rows.runs_printed)
     return rows.assign(

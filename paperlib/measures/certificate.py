@@ -22,7 +22,7 @@ from paperlib.measures.robustness import (
     logits_of,
     losses,
     margin_constants,
-)  # fmt: skip
+)
 from paperlib.measures.scaling import in_cube
 from paperlib.measures.weight_size import unit_layers, weight_certificate
 

@@ -8,6 +8,7 @@ from sklearn.linear_model import LinearRegression
 from paperlib.datasets import images
 from paperlib.datasets.split import Split
 from paperlib.experiments import claims, findings, predictor, runner, store, variants
+from paperlib.experiments.judgement import FAILED, VERDICTS
 from paperlib.experiments.registry import EXPERIMENTS
 
 
@@ -36,7 +37,7 @@ def test_every_stored_row_has_its_provenance_under_todays_protocol(name):
 def test_each_verdict_follows_from_the_stored_results():
     stored = pd.read_csv(store.SHIPPED / "claims.csv", keep_default_na=False)
     pd.testing.assert_frame_equal(claims.judge(), stored)
-    assert stored.verdict.isin(claims.VERDICTS).all()
+    assert stored.verdict.isin(VERDICTS).all()
     assert set(stored["item"][stored.paper_value != ""]) >= set(claims.JUDGES)
 
 
@@ -50,11 +51,11 @@ def test_each_verdict_follows_from_the_stored_results():
     ("digit_pairs", "certificate", 3, "Abstract: more weights than examples"),
 ])  # fmt: skip
 def test_other_results_would_change_the_verdict(name, column, factor, item, empty_cache):
-    assert claims.JUDGES[item]().verdict != claims.FAILED
+    assert claims.JUDGES[item]().verdict != FAILED
     rows = store.load(name)
     store.results_dir().mkdir()
     rows.assign(**{column: factor * rows[column]}).to_csv(store.results_dir() / f"{name}.csv")
-    assert claims.JUDGES[item]().verdict == claims.FAILED
+    assert claims.JUDGES[item]().verdict == FAILED
 
 
 def test_the_stored_predictor_is_the_best_on_the_stored_tasks():
