@@ -112,12 +112,19 @@ def test_training_keeps_the_budget_and_learns(activation, device):
     assert np.mean(np.sign(loop.predict(model, 2 * X - 1)[:, 0].numpy()) == y) > 0.9
 
 
-@pytest.mark.parametrize("side", [10, 12, 9])
-def test_the_fast_convolution_equals_torchs(side):
+@pytest.fixture(params=["AVX512", "AVX2"])
+def either_product(request, monkeypatch):
+    monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: request.param)
+
+
+@pytest.mark.usefixtures("either_product")
+@pytest.mark.parametrize("images", [1, 3])
+@pytest.mark.parametrize("side", [6, 10, 12, 9])
+def test_the_fast_convolution_equals_torchs(side, images):
     with seeded(0):
         conv, x = (
             WinogradConv2d(16, 5).double(),
-            torch.randn(2, 16, side, side, dtype=torch.float64, requires_grad=True),
+            torch.randn(images, 16, side, side, dtype=torch.float64, requires_grad=True),
         )
     outputs = conv(x), nn.functional.conv2d(x, conv.weight, conv.bias)
     torch.testing.assert_close(*outputs)
@@ -126,6 +133,7 @@ def test_the_fast_convolution_equals_torchs(side):
     )
 
 
+@pytest.mark.usefixtures("either_product")
 @pytest.mark.parametrize("threads", [1, 2])
 def test_the_fast_convolution_holds_in_float32_at_a_size_that_onednn_takes(threads, request):
     request.addfinalizer(partial(torch.set_num_threads, torch.get_num_threads()))
