@@ -87,6 +87,10 @@
 # **Precision.** Table K.3, the CNN and the law's tasks train in float32. `--precision bfloat16`
 # takes their products in bfloat16, which is faster on some hardware. Such rows are stored beside
 # the others, and the chapters leave them out, so that each table follows one protocol.
+#
+# **What a seed fixes.** It fixes the starting weights and the batches, but not the rounding, which
+# depends on the processor and on the order of a sum. Thousands of training steps amplify such
+# differences. So expect a rerun of a cell or of the CNN to land near the stored value, and not on it.
 
 # %% tags=["parameters"]
 experiment = "all"  # or the name of one
@@ -116,13 +120,17 @@ table(
     pd.DataFrame(
         rows, columns=["Experiment", "Tasks stored", "Minutes", "Hours to go"]
     ),
-    "What the stored tasks cost on one core, and an estimate for the others. Where the "
-    "provenance has no processor time, the time is by the clock of a busy machine.",
+    "What the stored tasks cost on one core, and an estimate for the others.",
     "From the stored provenance.",
     ".1f",
 )
 
 # %% [markdown]
+# Take both columns as rough guides. The hours come from the size of each task, not from a trial on
+# your machine. The minutes are processor time or, where the provenance has none, the clock of a
+# busy machine. Many of the tasks of Table 1 and Table K.3 ran on an AMD processor with torch's
+# matrix library, MKL, made to use its AVX-512 kernels. A plain run there takes longer.
+#
 # ## On a GPU
 #
 # Heavy functions take `device=`, and commands take `--device`. The default is CUDA if torch can
