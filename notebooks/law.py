@@ -229,11 +229,11 @@ if enough := len(ours) >= 3:  # fewer points would test nothing
 # %% tags=["hide-input"]
 if enough:
     figure_3(ours)
-    fewest, most = ours.cells.min(), ours.cells.max()
+    partial = ", ".join(ours.name[ours.cells < 12])
     show(
         "Error against cover complexity for the sets that we ran",
-        f"Figure 3 from {len(ours)} sets of our own measuring. Of the twelve settings, we ran "
-        f"{most if fewest == most else f'between {fewest} and {most}'} for each set.",
+        f"Figure 3 from {len(ours)} sets of our own measuring. Each error is the best of twelve "
+        f"settings{f', or of fewer for {partial}' * bool(partial)}.",
         run_of("table_k3", scale, "--full"),
     )
 

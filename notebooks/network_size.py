@@ -178,7 +178,7 @@ lacking = f"{planned - len(points)} of the points. " * int(planned > len(points)
 if len(short):
     lacking += f"""The paper's 50 repeats at {len(short)} points, of width
     {short.width.min():,} or more, where we have as few as {short.runs.min()};
-    `paperlib run kappa --full` adds the rest"""
+    `paperlib run kappa --full --only-new` adds the rest"""
 say(f"""
 At width {own.width.iloc[0]}, the mean ratio goes from {own["mean"].iloc[0]:.2f}
 with {own.index[0]} hidden layer to {own["mean"].iloc[-1]:.2f} with {own.index[-1]}.
