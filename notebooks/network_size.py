@@ -150,7 +150,7 @@ close = points.z.abs() <= 3
 print(f"{close.sum()} of {len(points)} points are within 3 standard errors")
 
 # %% tags=["hide-input"]
-source = run_of("kappa", scale)
+source = run_of("kappa", scale, "--full")
 beside_the_paper(by_depth, "hidden_layers", "width {width}")
 show(
     "The ratio falls steeply with depth, in our runs and the authors'",

@@ -90,7 +90,7 @@
 #
 # **What a seed fixes.** It fixes the starting weights and the batches, but not the rounding, which
 # depends on the processor and on the order of a sum. Thousands of training steps amplify such
-# differences. So expect a rerun of a cell or of the CNN to land near the stored value, and not on it.
+# differences. So expect a rerun of a cell or of the CNN to land near the stored value, not on it.
 
 # %% tags=["parameters"]
 experiment = "all"  # or the name of one
