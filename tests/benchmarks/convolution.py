@@ -15,13 +15,6 @@ from harness import race, save  # noqa: E402
 from paperlib.training import networks  # noqa: E402
 from paperlib.training.loop import train  # noqa: E402
 
-KEEP_MEMORY = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": "2000000000"}
-ONLY_AVX2 = {
-    "ONEDNN_MAX_CPU_ISA": "AVX2",
-    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
-    "ATEN_CPU_CAPABILITY": "avx2",
-}
-
 
 def step(model):
     x, y = torch.rand(64, 32, 32, 3).permute(0, 3, 1, 2), torch.arange(64) % 10
@@ -29,7 +22,7 @@ def step(model):
     return partial(train, model, x, y, steps=1, optimizer=torch.optim.RMSprop, device="cpu")
 
 
-def compare():
+def compare(instructions):
     with patch.object(networks, "WinogradConv2d", partial(torch.nn.Conv2d, kernel_size=3)):
         plain = networks.appendix_k_cnn(10)
     contenders = {"Winograd": step(networks.appendix_k_cnn(10)), "torch": step(plain)}
@@ -39,20 +32,17 @@ def compare():
         seconds, _ = race(contenders, rounds=10)
         row = {f"{name}, s": f"{time:.2f}" for name, time in seconds.items()}
         ratio = f"{seconds['torch'] / seconds['Winograd']:.2f}"
-        rows.append({"Threads": threads, **row, "Ratio": ratio})
+        rows.append({"Instructions": instructions, "Threads": threads, **row, "Ratio": ratio})
     return rows
 
 
 if __name__ == "__main__":
     own = torch.backends.cpu.get_cpu_capability()
-    cases = [(own, "returned", {}), (own, "kept", KEEP_MEMORY)]
-    cases += [("AVX2", "returned", ONLY_AVX2)] * (own == "AVX512")
-    rows = []
-    for instructions, memory, variables in cases:  # the libraries read these as they load
-        with (
-            patch.dict(os.environ, variables),
-            ProcessPoolExecutor(1, get_context("spawn")) as pool,
-        ):
-            case = {"Instructions": instructions, "Freed memory": memory}
-            rows += [case | row for row in pool.submit(compare).result()]
+    rows = compare(own)
+    if own == "AVX512":  # the libraries read these limits as they load
+        os.environ.update(
+            ONEDNN_MAX_CPU_ISA="AVX2", MKL_ENABLE_INSTRUCTIONS="AVX2", ATEN_CPU_CAPABILITY="avx2"
+        )
+        with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+            rows += pool.submit(compare, "AVX2").result()
     save("convolution", rows)
