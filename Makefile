@@ -31,14 +31,14 @@ paper: .venv/extra-paper  ## Fetch all data, run every experiment in full, rebui
 benchmark: .venv/extra-benchmark  ## Rewrite the performance page's figures; needs an idle machine
 	$(BIN)/python tests/benchmarks/neighbors.py --again
 	$(BIN)/python tests/benchmarks/neighbors.py labellings
-	for name in memory reading suspects smoothness certificates convolution; \
+	for name in memory reading suspects smoothness certificates; \
 	do $(BIN)/python tests/benchmarks/$$name.py || exit; done
 
 # It installs nothing: it takes .venv if there is one, and else the active environment.
 DEVICE ?= cuda
 gpu: PYTHON := $(or $(wildcard $(BIN)/python),$(PYTHON))
 gpu:  ## Run the CUDA tests and rewrite the performance page's GPU table; DEVICE=cpu rehearses
-	PYTHONPATH=".:$$PYTHONPATH" $(PYTHON) tests/benchmarks/gpu.py $(DEVICE)
+	PYTHONPATH=".:book:$$PYTHONPATH" $(PYTHON) tests/benchmarks/gpu.py $(DEVICE)
 
 lab: .venv/extra-lab  ## Open the chapters in JupyterLab
 	mkdir -p .venv/share/jupyter/lab/settings

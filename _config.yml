@@ -24,7 +24,7 @@ sphinx:
     - sphinx.ext.autodoc
     - sphinx.ext.napoleon
     - sphinx-mathjax-offline
-    - paperlib.book.sphinx_extension
+    - booklib.build.sphinx_extension
   config:
     myst_heading_anchors: 2
     autodoc_typehints: none

@@ -27,19 +27,19 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
+from booklib.data.toy import interval_problem
+from booklib.experiments import published
+from booklib.experiments.registry import results
+from booklib.experiments.training_curves import toy_network
+from booklib.methods.accuracy import accuracy, c_accuracy, c_accurate
+from booklib.methods.total_cover import total_cover
+from booklib.pages.display import panels, run_of, say, show, table, use_style
+from booklib.pages.figures import shade_buffer
+from booklib.pages.verdicts import Statement, check, settled, verdict
 from paperlib import inverse_modulus, separation_gap
-from paperlib.book.figures import shade_buffer
-from paperlib.book.page import panels, run_of, say, show, table, use_style
-from paperlib.book.verdicts import Statement, check, settled, verdict
-from paperlib.cover.total import total_cover
-from paperlib.datasets import published
-from paperlib.datasets.toy import interval_problem
-from paperlib.experiments.registry import results
-from paperlib.experiments.training_curves import toy_network
-from paperlib.rounding import round_down, round_up
-from paperlib.smoothness import bounds
-from paperlib.smoothness.accuracy import accuracy, c_accuracy, c_accurate
-from paperlib.style import BLUE, COLOURS, GREEN, GREY, RED
+from paperlib.reporting.rounding import round_down, round_up
+from paperlib.reporting.style import BLUE, COLOURS, GREEN, GREY, RED
+from paperlib.smoothness import theorems
 from paperlib.training.loop import predict, train
 
 use_style()
@@ -253,11 +253,11 @@ known = {
     "tags": np.eye(2, dtype=bool)[y],
 }
 max_loss = -np.log(confidence.min())
-bound = bounds.theorem_3_2(max_loss=max_loss, **known)
+bound = theorems.theorem_3_2(max_loss=max_loss, **known)
 assert np.isclose(bound.value, chain["Theorem 3.2"])
 
 print(f"{bound.status}: accuracy at least {round_down(bound.value, 2):.2f}")
-print(bounds.theorem_3_2(max_loss=0.7, **known).reason)
+print(theorems.theorem_3_2(max_loss=0.7, **known).reason)
 
 # %% [markdown]
 # (single-labels-needed)=
@@ -510,7 +510,7 @@ check(
 error = 1 - awkward.truth["B"]
 allowed = {k: 1 - floor(cover["B"], min(delta_0, k * gap)) for k in (0.5, 0.6)}
 print(f"case B: error {error:.3f}, at most {allowed[0.5]:.3f} by part (ii)")
-refused = bounds.theorem_3_4(
+refused = theorems.theorem_3_4(
     max_loss=max_loss, empirical_gap=gap, kappa=0.5, **known
 )
 print("our network:", refused.reason)

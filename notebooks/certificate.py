@@ -35,22 +35,18 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
+from booklib.experiments.digit_pairs import NEGLIGIBLE
+from booklib.experiments.registry import results
+from booklib.methods.budget import train_within_budget
+from booklib.methods.sample_size import examples_needed
+from booklib.pages.display import run_of, say, show, table, use_style
+from booklib.pages.verdicts import Statement, check, settled, verdict
 from paperlib import weight_certificate
-from paperlib.book.page import run_of, say, show, table, use_style
-from paperlib.book.verdicts import Statement, check, settled, verdict
-from paperlib.experiments.digit_pairs import NEGLIGIBLE
-from paperlib.experiments.registry import results
-from paperlib.rounding import outward, round_up
-from paperlib.style import BLUE, GREY, ORANGE
+from paperlib.reporting.rounding import outward, round_up
+from paperlib.reporting.style import BLUE, GREY, ORANGE
 from paperlib.training.loop import predict
-from paperlib.weights.budget import train_within_budget
-from paperlib.weights.certificate import covering_gap
-from paperlib.weights.margins import (
-    examples_needed,
-    margin_error,
-    theorem_1_gap,
-    theorem_2_explicit,
-)
+from paperlib.weights.gaps import covering_gap
+from paperlib.weights.margins import margin_error, theorem_1_gap, theorem_2_explicit
 
 use_style()
 rng = np.random.default_rng(seed)

@@ -30,16 +30,15 @@ import torch
 from scipy.spatial.distance import cdist
 from scipy.stats import beta
 
+from booklib.data import r_tables
+from booklib.experiments import predictors, published
+from booklib.experiments.law import make_task
+from booklib.experiments.registry import results
+from booklib.experiments.table_k3 import least_errors
+from booklib.pages.display import panels, run_of, say, show, table, use_style
+from booklib.pages.verdicts import verdict
 from paperlib import cover_complexity, inverse_modulus
-from paperlib.book.page import panels, run_of, say, show, table, use_style
-from paperlib.book.verdicts import verdict
-from paperlib.cover import plots
-from paperlib.datasets import published, r_tables
-from paperlib.experiments import predictors
-from paperlib.experiments.law import make_task
-from paperlib.experiments.registry import results
-from paperlib.experiments.table_k3 import least_errors
-from paperlib.style import BLUE, GREY, ORANGE
+from paperlib.reporting.style import BLUE, GREY, ORANGE
 from paperlib.training.loop import error_rate, predict, train
 from paperlib.training.networks import dense_network
 
@@ -445,7 +444,7 @@ chosen = predictors.best(rows)
 _, pair = plt.subplots(1, 2, figsize=(4.7, 3.0), sharex=True, sharey=True)
 titles = {
     "the paper's law": "By cover complexity",
-    chosen.fit.form: "By quick classifiers",
+    chosen.probe: "By quick classifiers",
 }
 for axes, (form, title) in zip(pair, titles.items(), strict=True):
     axes.axline((0, 0), slope=1, color=GREY, lw=1)
@@ -466,7 +465,7 @@ show(
     "Measured against predicted error, by the paper's law and by quick classifiers",
     f"""Each point is a task, and a perfect prediction lies on the diagonal. Left:
     the paper's law. Right: the best of the quick classifiers' predictors, the
-    {chosen.fit.form}.""",
+    {chosen.probe}.""",
     run_of("probes", scale),
     save_as="predictors",
 )
@@ -474,12 +473,12 @@ show(
 # %% tags=["remove-input"]
 mean_miss = misses.mean()
 from_cc = mean_miss[["the paper's law", "refitted exponent of K", "ln K"]]
-by_law, by_probe = from_cc["the paper's law"], mean_miss[chosen.fit.form]
+by_law, by_probe = from_cc["the paper's law"], mean_miss[chosen.probe]
 say(f"""
 Over these {len(both)} tasks, the paper's law misses by {100 * by_law:.1f} percentage points on
 average, and the best of the three formulas in CC by {100 * from_cc.min():.1f}. The nearest
 neighbour, which comes from the very same distances, misses by
-{100 * mean_miss["scaled 1-NN error"]:.1f}, and the {chosen.fit.form} by {100 * by_probe:.1f}. That
+{100 * mean_miss["scaled 1-NN error"]:.1f}, and the {chosen.probe} by {100 * by_probe:.1f}. That
 one classifier foretells another is no deep insight, and unlike a law it explains nothing. But it
 is the standard that a law has to meet before you should use it.
 """)
@@ -576,7 +575,7 @@ print(f"with 1,200 pictures {hidden:.2f}")
 
 # %% tags=["hide-input"]
 left, right = panels(2)
-plots.learning_curve(left, curve)
+curve.draw(left)
 left.plot(1200, hidden, "x", color=ORANGE, ms=8, label="hidden")
 left.legend()
 single = forecasts[forecasts["mode"] == "alone"]

@@ -23,12 +23,12 @@ import pandas as pd
 from scipy.spatial.distance import cdist
 from scipy.stats import ortho_group
 
+from booklib.data.toy import load_table
+from booklib.experiments import published
+from booklib.pages.display import panels, say, show, slider, table, use_style
+from booklib.pages.verdicts import Statement, check, settled
 from paperlib import cover_complexity
-from paperlib.book.page import panels, say, show, slider, table, use_style
-from paperlib.book.verdicts import Statement, check, settled
-from paperlib.datasets import published
-from paperlib.datasets.toy import load_table
-from paperlib.style import BLUE, GREY, ORANGE
+from paperlib.reporting.style import BLUE, GREY, ORANGE
 
 use_style()
 rng = np.random.default_rng(seed)

@@ -35,15 +35,15 @@ from scipy.optimize import brentq
 from scipy.spatial import KDTree
 from scipy.special import gammaln, logsumexp
 
+from booklib.data.toy import load_table
+from booklib.experiments.later_bounds import DELTA, DESIGNS, HALVES, PAIRS, TEN
+from booklib.experiments.registry import results
+from booklib.pages.display import panels, run_of, say, show, table, use_style
+from booklib.pages.verdicts import Statement, check, settled, verdict
 from paperlib import StrokeDirections, cover_certificate, separation_gap
-from paperlib.book.page import panels, run_of, say, show, table, use_style
-from paperlib.book.verdicts import Statement, check, settled, verdict
-from paperlib.datasets.toy import load_table
-from paperlib.experiments.certificates import DELTA, DESIGNS, HALVES, PAIRS, TEN
-from paperlib.experiments.registry import results
-from paperlib.rounding import round_up
-from paperlib.smoothness.bounds import clopper_pearson
-from paperlib.style import BLUE, GREY, ORANGE
+from paperlib.reporting.rounding import round_up
+from paperlib.reporting.style import BLUE, GREY, ORANGE
+from paperlib.smoothness.held_out import clopper_pearson
 
 use_style()
 rng = np.random.default_rng(seed)

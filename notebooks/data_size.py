@@ -33,12 +33,8 @@ import numpy as np
 import pandas as pd
 import torch
 
-from paperlib import inverse_modulus
-from paperlib.book.figures import beside_the_paper
-from paperlib.book.page import panels, run_of, say, show, table, use_style
-from paperlib.book.verdicts import verdict
-from paperlib.datasets import published
-from paperlib.experiments.kappa import (
+from booklib.experiments import published
+from booklib.experiments.kappa import (
     PATIENCE,
     SETTING,
     TRIAL_KAPPA,
@@ -48,9 +44,13 @@ from paperlib.experiments.kappa import (
     run_seeds,
     trends,
 )
-from paperlib.experiments.registry import results
-from paperlib.rounding import round_down, round_up
-from paperlib.style import BLUE, GREY, ORANGE
+from booklib.experiments.registry import results
+from booklib.pages.display import panels, run_of, say, show, table, use_style
+from booklib.pages.figures import beside_the_paper
+from booklib.pages.verdicts import verdict
+from paperlib import inverse_modulus
+from paperlib.reporting.rounding import round_down, round_up
+from paperlib.reporting.style import BLUE, GREY, ORANGE
 from paperlib.training.loop import predict, train
 
 use_style()

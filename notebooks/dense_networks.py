@@ -27,14 +27,22 @@ import pandas as pd
 import torch
 from torch.nn.functional import cross_entropy
 
-from paperlib.book.page import PRINTED, panels, run_of, say, show, table, use_style
-from paperlib.book.verdicts import Statement, settled, verdict
-from paperlib.datasets import published
-from paperlib.datasets.toy import load_table
-from paperlib.experiments.registry import results
-from paperlib.experiments.table1 import covers_beside_printed
-from paperlib.experiments.table_k3 import cells_beside_printed, least_errors
-from paperlib.style import BLUE, ORANGE
+from booklib.data.toy import load_table
+from booklib.experiments import published
+from booklib.experiments.registry import results
+from booklib.experiments.table1 import covers_beside_printed
+from booklib.experiments.table_k3 import cells_beside_printed, least_errors
+from booklib.pages.display import (
+    PRINTED,
+    panels,
+    run_of,
+    say,
+    show,
+    table,
+    use_style,
+)
+from booklib.pages.verdicts import Statement, settled, verdict
+from paperlib.reporting.style import BLUE, ORANGE
 from paperlib.training.loop import error_rate
 from paperlib.training.networks import dense_network
 

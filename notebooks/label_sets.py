@@ -28,11 +28,11 @@ import matplotlib.pyplot as plt
 import numpy as np
 from sklearn.datasets import load_digits
 
+from booklib.data.toy import SEPARATION, ring_problem
+from booklib.pages.display import panels, say, show, use_style
+from booklib.pages.verdicts import Statement, check, settled
 from paperlib import separation_gap
-from paperlib.book.page import panels, say, show, use_style
-from paperlib.book.verdicts import Statement, check, settled
-from paperlib.datasets.toy import SEPARATION, ring_problem
-from paperlib.style import BLUE, COLOURS, GREY, ORANGE
+from paperlib.reporting.style import BLUE, COLOURS, GREY, ORANGE
 
 use_style()
 

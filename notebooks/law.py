@@ -34,16 +34,24 @@ import numpy as np
 import pandas as pd
 import torch
 
+from booklib.data.toy import load_table
+from booklib.experiments import published
+from booklib.experiments.predictors import through_origin
+from booklib.experiments.registry import results
+from booklib.experiments.table1 import covers_beside_printed
+from booklib.experiments.table_k3 import least_errors
+from booklib.pages.display import (
+    PRINTED,
+    panels,
+    run_of,
+    say,
+    show,
+    table,
+    use_style,
+)
+from booklib.pages.verdicts import verdict
 from paperlib import cover_complexity
-from paperlib.book.page import PRINTED, panels, run_of, say, show, table, use_style
-from paperlib.book.verdicts import verdict
-from paperlib.datasets import published
-from paperlib.datasets.toy import load_table
-from paperlib.experiments.predictors import through_origin
-from paperlib.experiments.registry import results
-from paperlib.experiments.table1 import covers_beside_printed
-from paperlib.experiments.table_k3 import least_errors
-from paperlib.style import COLOURS, GREY
+from paperlib.reporting.style import COLOURS, GREY
 from paperlib.training.loop import error_rate, train
 from paperlib.training.networks import dense_network
 

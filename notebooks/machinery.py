@@ -37,12 +37,13 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import ConvexHull
 
-from paperlib.book.page import panels, say, show, table, use_style
-from paperlib.book.verdicts import Statement, check, settled
-from paperlib.rounding import round_up
-from paperlib.style import BLUE, GREY, ORANGE
-from paperlib.weights.capacity import fat_shattering
-from paperlib.weights.margins import examples_needed, theorem_1_gap
+from booklib.methods.capacity import fat_shattering
+from booklib.methods.sample_size import examples_needed
+from booklib.pages.display import panels, say, show, table, use_style
+from booklib.pages.verdicts import Statement, check, settled
+from paperlib.reporting.rounding import round_up
+from paperlib.reporting.style import BLUE, GREY, ORANGE
+from paperlib.weights.margins import theorem_1_gap
 
 use_style()
 rng = np.random.default_rng(seed)

@@ -42,14 +42,14 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
-from paperlib.book.page import say, show, table, use_style
-from paperlib.book.verdicts import Statement, check, settled
-from paperlib.datasets.toy import load_table
-from paperlib.rounding import round_down
-from paperlib.style import BLUE, COLOURS, GREY, ORANGE
+from booklib.data.toy import load_table
+from booklib.methods.budget import train_within_budget
+from booklib.methods.capacity import fat_shattering
+from booklib.pages.display import say, show, table, use_style
+from booklib.pages.verdicts import Statement, check, settled
+from paperlib.reporting.rounding import round_down
+from paperlib.reporting.style import BLUE, COLOURS, GREY, ORANGE
 from paperlib.training.loop import predict
-from paperlib.weights.budget import train_within_budget
-from paperlib.weights.capacity import fat_shattering
 
 use_style()
 rng = np.random.default_rng(seed)

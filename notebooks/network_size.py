@@ -31,12 +31,9 @@ import numpy as np
 import pandas as pd
 import torch
 
-from paperlib.book.figures import beside_the_paper
-from paperlib.book.page import panels, run_of, say, show, table, use_style
-from paperlib.book.verdicts import verdict
-from paperlib.datasets import published
-from paperlib.datasets.toy import gaussian_process_labels
-from paperlib.experiments.kappa import (
+from booklib.data.toy import gaussian_process_labels
+from booklib.experiments import published
+from booklib.experiments.kappa import (
     SETTING,
     Setting,
     figure_points,
@@ -44,9 +41,12 @@ from paperlib.experiments.kappa import (
     run_seeds,
     trends,
 )
-from paperlib.experiments.registry import results
-from paperlib.smoothness.grid_estimate import grid_estimate
-from paperlib.style import COLOURS, ORANGE
+from booklib.experiments.registry import results
+from booklib.methods.grid_estimate import grid_estimate
+from booklib.pages.display import panels, run_of, say, show, table, use_style
+from booklib.pages.figures import beside_the_paper
+from booklib.pages.verdicts import verdict
+from paperlib.reporting.style import COLOURS, ORANGE
 from paperlib.training.loop import predict, train
 
 use_style()

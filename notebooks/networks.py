@@ -34,18 +34,15 @@ import pandas as pd
 from scipy.linalg import hadamard
 from scipy.optimize import linprog
 
-from paperlib.book.page import say, show, table, use_style
-from paperlib.book.verdicts import Statement, check, settled
-from paperlib.datasets.toy import load_table
-from paperlib.rounding import outward
-from paperlib.style import BLUE, GREY, ORANGE
-from paperlib.weights.budget import train_within_budget
-from paperlib.weights.capacity import fat_shattering
-from paperlib.weights.margins import (
-    examples_needed,
-    theorem_1_gap,
-    theorem_2_explicit,
-)
+from booklib.data.toy import load_table
+from booklib.methods.budget import train_within_budget
+from booklib.methods.capacity import fat_shattering
+from booklib.methods.sample_size import examples_needed
+from booklib.pages.display import say, show, table, use_style
+from booklib.pages.verdicts import Statement, check, settled
+from paperlib.reporting.rounding import outward
+from paperlib.reporting.style import BLUE, GREY, ORANGE
+from paperlib.weights.margins import theorem_1_gap, theorem_2_explicit
 
 use_style()
 rng = np.random.default_rng(seed)

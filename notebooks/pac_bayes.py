@@ -37,15 +37,15 @@ from scipy.special import ndtr as Phi
 from scipy.special import rel_entr
 from scipy.stats import binom
 
+from booklib.data.toy import load_table
+from booklib.experiments.later_bounds import DELTA, DESIGNS, HALVES, PAIRS
+from booklib.experiments.registry import results
+from booklib.pages.display import panels, run_of, say, show, table, use_style
+from booklib.pages.verdicts import Statement, check, settled, verdict
 from paperlib import StrokeDirections, train_certified
-from paperlib.book.page import panels, run_of, say, show, table, use_style
-from paperlib.book.verdicts import Statement, check, settled, verdict
-from paperlib.datasets.toy import load_table
-from paperlib.experiments.certificates import DELTA, DESIGNS, HALVES, PAIRS
-from paperlib.experiments.registry import results
 from paperlib.models.strokes import upright
-from paperlib.rounding import round_up
-from paperlib.style import BLUE, GREEN, GREY, ORANGE, RED
+from paperlib.reporting.rounding import round_up
+from paperlib.reporting.style import BLUE, GREEN, GREY, ORANGE, RED
 
 use_style()
 rng = np.random.default_rng(seed)

@@ -25,13 +25,13 @@ import numpy as np
 import pandas as pd
 from scipy.spatial.distance import cdist
 
+from booklib.data.changes import with_wrong_labels
+from booklib.data.toy import load_table
+from booklib.experiments import published
+from booklib.experiments.registry import results
+from booklib.pages.display import panels, run_of, say, show, table, use_style
+from booklib.pages.verdicts import verdict
 from paperlib import cover_complexity
-from paperlib.book.page import panels, run_of, say, show, table, use_style
-from paperlib.book.verdicts import verdict
-from paperlib.datasets import published
-from paperlib.datasets.split import with_wrong_labels
-from paperlib.datasets.toy import load_table
-from paperlib.experiments.registry import results
 
 use_style()
 rng = np.random.default_rng(seed)

@@ -27,12 +27,20 @@ import numpy as np
 import pandas as pd
 from sklearn.linear_model import LogisticRegression
 
+from booklib.experiments import published
+from booklib.experiments.registry import results
+from booklib.pages.display import (
+    PRINTED,
+    panels,
+    run_of,
+    say,
+    show,
+    table,
+    use_style,
+)
+from booklib.pages.verdicts import verdict
 from paperlib import cover_complexity
-from paperlib.book.page import PRINTED, panels, run_of, say, show, table, use_style
-from paperlib.book.verdicts import verdict
-from paperlib.datasets import published
-from paperlib.experiments.registry import results
-from paperlib.style import COLOURS
+from paperlib.reporting.style import COLOURS
 
 use_style()
 

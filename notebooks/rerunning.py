@@ -99,9 +99,9 @@ experiment = "all"  # or the name of one
 # %% tags=["hide-input", "nbval-ignore-output"]
 import pandas as pd
 
-from paperlib.book.page import table
-from paperlib.experiments.registry import EXPERIMENTS
-from paperlib.sweeps import store
+from booklib.experiments.registry import EXPERIMENTS
+from booklib.pages.display import table
+from booklib.sweeps import store
 
 rows = []
 for name in EXPERIMENTS if experiment == "all" else [experiment]:

@@ -27,11 +27,11 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import linprog
 
-from paperlib.book.page import panels, say, show, table, use_style
-from paperlib.book.verdicts import Statement, check, settled
-from paperlib.cover.total import total_cover
-from paperlib.datasets.toy import load_table
-from paperlib.style import BLUE, GREEN, ORANGE
+from booklib.data.toy import load_table
+from booklib.methods.total_cover import total_cover
+from booklib.pages.display import panels, say, show, table, use_style
+from booklib.pages.verdicts import Statement, check, settled
+from paperlib.reporting.style import BLUE, GREEN, ORANGE
 
 use_style()
 rng = np.random.default_rng(seed)

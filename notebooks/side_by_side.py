@@ -34,19 +34,14 @@ import pandas as pd
 import torch
 from torch import nn
 
-from paperlib.book.page import panels, run_of, say, show, table, use_style
-from paperlib.book.verdicts import verdict
-from paperlib.datasets.split import with_wrong_labels
-from paperlib.datasets.toy import load_table
-from paperlib.experiments.registry import results
-from paperlib.experiments.side_by_side import (
-    AXES,
-    BASELINE,
-    SAME_TASKS,
-    later_norms,
-)
-from paperlib.rounding import outward, round_down
-from paperlib.style import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, SKY
+from booklib.data.changes import with_wrong_labels
+from booklib.data.toy import load_table
+from booklib.experiments.registry import results
+from booklib.experiments.side_by_side import AXES, BASELINE, SAME_TASKS, later_norms
+from booklib.pages.display import panels, run_of, say, show, table, use_style
+from booklib.pages.verdicts import verdict
+from paperlib.reporting.rounding import outward, round_down
+from paperlib.reporting.style import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, SKY
 from paperlib.training.loop import error_rate, train
 from paperlib.training.networks import dense_network
 

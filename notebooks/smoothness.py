@@ -28,16 +28,16 @@ import pandas as pd
 import torch
 from scipy.special import logit, softmax
 
+from booklib.data.toy import interval_problem, load_table
+from booklib.methods.accuracy import accuracy, c_accuracy, c_accurate
+from booklib.methods.grid_estimate import grid_estimate
+from booklib.methods.total_cover import total_cover
+from booklib.pages.display import panels, say, show, table, use_style
+from booklib.pages.figures import shade_buffer
+from booklib.pages.verdicts import Statement, check, settled
 from paperlib import inverse_modulus, lipschitz_bound
-from paperlib.book.figures import shade_buffer
-from paperlib.book.page import panels, say, show, table, use_style
-from paperlib.book.verdicts import Statement, check, settled
-from paperlib.cover.total import total_cover
-from paperlib.datasets.toy import interval_problem, load_table
-from paperlib.rounding import round_down, round_up
-from paperlib.smoothness.accuracy import accuracy, c_accuracy, c_accurate
-from paperlib.smoothness.grid_estimate import grid_estimate
-from paperlib.style import BLUE, COLOURS, GREY, ORANGE
+from paperlib.reporting.rounding import round_down, round_up
+from paperlib.reporting.style import BLUE, COLOURS, GREY, ORANGE
 from paperlib.training.loop import predict, train
 from paperlib.training.networks import dense_network
 

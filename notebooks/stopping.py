@@ -28,12 +28,12 @@ import pandas as pd
 import torch
 from torch.nn.functional import cross_entropy
 
+from booklib.data.toy import load_table
+from booklib.experiments.registry import results
+from booklib.pages.display import panels, run_of, say, show, table, use_style
+from booklib.pages.verdicts import verdict
 from paperlib import SmoothnessStopper
-from paperlib.book.page import panels, run_of, say, show, table, use_style
-from paperlib.book.verdicts import verdict
-from paperlib.datasets.toy import load_table
-from paperlib.experiments.registry import results
-from paperlib.style import GREEN, GREY, ORANGE
+from paperlib.reporting.style import GREEN, GREY, ORANGE
 from paperlib.training.networks import dense_network
 
 use_style()

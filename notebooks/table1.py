@@ -26,14 +26,22 @@ import numpy as np
 import pandas as pd
 from scipy.spatial.distance import cdist
 
+from booklib.data.toy import load_table
+from booklib.experiments import published
+from booklib.experiments.registry import results
+from booklib.experiments.table1 import covers_beside_printed
+from booklib.pages.display import (
+    PRINTED,
+    panels,
+    run_of,
+    say,
+    show,
+    table,
+    use_style,
+)
+from booklib.pages.verdicts import verdict
 from paperlib import cover_complexity
-from paperlib.book.page import PRINTED, panels, run_of, say, show, table, use_style
-from paperlib.book.verdicts import verdict
-from paperlib.datasets import published
-from paperlib.datasets.toy import load_table
-from paperlib.experiments.registry import results
-from paperlib.experiments.table1 import covers_beside_printed
-from paperlib.style import GREY
+from paperlib.reporting.style import GREY
 
 use_style()
 

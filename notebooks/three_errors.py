@@ -24,10 +24,10 @@ import numpy as np
 import torch
 from matplotlib.patches import Ellipse
 
-from paperlib.book.page import panels, say, show, use_style
-from paperlib.book.verdicts import Statement, settled
-from paperlib.datasets.toy import load_table
-from paperlib.style import BLUE, GREEN, GREY, ORANGE
+from booklib.data.toy import load_table
+from booklib.pages.display import panels, say, show, use_style
+from booklib.pages.verdicts import Statement, settled
+from paperlib.reporting.style import BLUE, GREEN, GREY, ORANGE
 from paperlib.training.loop import error_rate, train
 from paperlib.training.networks import dense_network
 

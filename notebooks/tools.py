@@ -35,10 +35,10 @@ import pandas as pd
 from scipy.optimize import brentq
 from scipy.stats import beta, binom, norm
 
-from paperlib.book.page import say, show, table, use_style
-from paperlib.book.verdicts import check
-from paperlib.rounding import round_down, round_up
-from paperlib.style import GREY
+from booklib.pages.display import say, show, table, use_style
+from booklib.pages.verdicts import check
+from paperlib.reporting.rounding import round_down, round_up
+from paperlib.reporting.style import GREY
 
 use_style()
 rng = np.random.default_rng(seed)

@@ -28,16 +28,24 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
+from booklib.data.toy import interval_problem, ring_problem
+from booklib.experiments.registry import results
+from booklib.experiments.training_curves import toy_network
+from booklib.methods.accuracy import accuracy
+from booklib.pages.display import (
+    panels,
+    run_of,
+    say,
+    show,
+    slider,
+    table,
+    use_style,
+)
+from booklib.pages.figures import shade_buffer
+from booklib.pages.verdicts import verdict
 from paperlib import inverse_modulus, separation_gap
-from paperlib.book.figures import shade_buffer
-from paperlib.book.page import panels, run_of, say, show, slider, table, use_style
-from paperlib.book.verdicts import verdict
-from paperlib.datasets.toy import interval_problem, ring_problem
-from paperlib.experiments.registry import results
-from paperlib.experiments.training_curves import toy_network
-from paperlib.rounding import round_down
-from paperlib.smoothness.accuracy import accuracy
-from paperlib.style import BLUE, GREEN, GREY, ORANGE
+from paperlib.reporting.rounding import round_down
+from paperlib.reporting.style import BLUE, GREEN, GREY, ORANGE
 from paperlib.training.loop import predict, train
 
 use_style()

@@ -24,15 +24,16 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
+from booklib.data.toy import SEPARATION, interval_problem
+from booklib.experiments.registry import results
+from booklib.methods.total_cover import total_cover
+from booklib.pages.display import run_of, say, show, table, use_style
+from booklib.pages.verdicts import verdict
 from paperlib import nearest_by_class, separation_gap
-from paperlib.book.page import run_of, say, show, table, use_style
-from paperlib.book.verdicts import verdict
-from paperlib.cover.total import total_cover
-from paperlib.datasets.toy import SEPARATION, interval_problem
-from paperlib.experiments.registry import results
-from paperlib.rounding import round_down, round_up
-from paperlib.smoothness.bounds import CERTIFICATES, accuracy_floor, clopper_pearson
-from paperlib.style import GREY, ORANGE
+from paperlib.reporting.rounding import round_down, round_up
+from paperlib.reporting.style import GREY, ORANGE
+from paperlib.smoothness.held_out import HELD_OUT_BOUNDS, clopper_pearson
+from paperlib.smoothness.theorems import accuracy_floor
 
 use_style()
 rng = np.random.default_rng(seed)
@@ -268,7 +269,7 @@ certificates = results("mnist_certificates", scale)
 curves = certificates.pivot(
     index="delta_0", columns="certificate", values="accuracy"
 )
-curves = curves[list(CERTIFICATES)]
+curves = curves[list(HELD_OUT_BOUNDS)]
 possible = curves[curves.index <= certificates.empirical_gap.iloc[0]].iloc[-1]
 print(f"the largest gap tried that the training set allows: {possible.name:g}")
 

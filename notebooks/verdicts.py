@@ -19,9 +19,9 @@
 paper = "both"  # or "jin", or "bartlett"
 
 # %% tags=["remove-input"]
-from paperlib.book.claims import PAPERS, collect, passages
-from paperlib.book.page import markdown, say
-from paperlib.book.verdicts import MEANINGS, as_list_item
+from booklib.build.claims import PAPERS, collect, passages
+from booklib.pages.display import markdown, say
+from booklib.pages.verdicts import MEANINGS, as_list_item
 
 claims = collect()
 claims = claims if paper == "both" else claims[claims.paper == paper]

@@ -32,16 +32,16 @@ import numpy as np
 import pandas as pd
 import torch
 
-from paperlib.book.page import panels, run_of, say, show, table, use_style
-from paperlib.book.verdicts import verdict
-from paperlib.datasets.split import with_wrong_labels
-from paperlib.datasets.toy import load_table
-from paperlib.experiments.registry import results
-from paperlib.experiments.weight_size import FIXED_BUDGET, FIXED_WIDTH
-from paperlib.style import BLUE, GREEN, GREY, ORANGE
+from booklib.data.changes import with_wrong_labels
+from booklib.data.toy import load_table
+from booklib.experiments.registry import results
+from booklib.experiments.weight_size import FIXED_BUDGET, FIXED_WIDTH
+from booklib.methods.budget import project_l1, squared_error, train_within_budget
+from booklib.pages.display import panels, run_of, say, show, table, use_style
+from booklib.pages.verdicts import verdict
+from paperlib.reporting.style import BLUE, GREEN, GREY, ORANGE
 from paperlib.training.loop import predict, train
 from paperlib.training.networks import dense_network
-from paperlib.weights.budget import project_l1, squared_error, train_within_budget
 
 use_style()
 
@@ -306,9 +306,17 @@ def history(decay, start):
     ).double()
     descent = partial(torch.optim.SGD, momentum=0.9, weight_decay=decay)
     return train(
-        model, few - centre, y, steps=600, learning_rate=0.03, loss=squared_error,
-        optimizer=descent, callbacks=[watch], every=25, device="cpu",
-    )  # fmt: skip
+        model,
+        few - centre,
+        y,
+        steps=600,
+        learning_rate=0.03,
+        loss=squared_error,
+        optimizer=descent,
+        callbacks=[watch],
+        every=25,
+        device="cpu",
+    )
 
 
 # %% [markdown]

@@ -65,15 +65,14 @@ from pathlib import Path
 
 import numpy as np
 
+from booklib.data.changes import with_wrong_labels
+from booklib.pages.display import panels, say, show, use_style
 from paperlib import cover_complexity
 from paperlib.audit.export import check_targets, write_suspects
 from paperlib.audit.findings import assess
 from paperlib.audit.labelled import ReadOptions
 from paperlib.audit.report import thumbnail, write_report
 from paperlib.audit.user_data import read
-from paperlib.book.page import panels, say, show, use_style
-from paperlib.cover import plots
-from paperlib.datasets.split import with_wrong_labels
 
 use_style()
 
@@ -83,13 +82,24 @@ def several(values):
 
 
 options = ReadOptions(
-    label=label or None, drop=several(drop), keep=several(keep),
-    text=several(text), missing=several(missing), na_label=na_label or None,
-    label_case=label_case or None, separator=separator or None, skip=skip or None,
-    header=header or None, sheet=sheet or None, decimal=decimal or None,
-    encoding=encoding, resize=resize or None, features=features or None,
-    weights=Path(weights) if weights else None, device=device or None,
-)  # fmt: skip
+    label=label or None,
+    drop=several(drop),
+    keep=several(keep),
+    text=several(text),
+    missing=several(missing),
+    na_label=na_label or None,
+    label_case=label_case or None,
+    separator=separator or None,
+    skip=skip or None,
+    header=header or None,
+    sheet=sheet or None,
+    decimal=decimal or None,
+    encoding=encoding,
+    resize=resize or None,
+    features=features or None,
+    weights=Path(weights) if weights else None,
+    device=device or None,
+)
 report, suspects = (Path(name) if name else None for name in (report, suspects))
 check_targets([data, test], report, suspects)
 
@@ -261,7 +271,7 @@ for size, estimate in zip(curve.sizes, curve.errors, strict=True):
 
 # %% tags=["remove-input"]
 if len(curve.sizes) > 1:
-    plots.learning_curve(panels(1)[0], curve)
+    curve.draw(panels(1)[0])
     show(
         "The expected error against the number of training points",
         "Each dot is an estimate from that many training points."
@@ -319,9 +329,9 @@ else:
         that the others drown in the distance.
     """)
 left, right = panels(2)
-plots.cover_curve(left, cover)
+cover.draw_curve(left)
 left.legend(loc="lower left", bbox_to_anchor=(-0.1, 1), ncols=2, columnspacing=0.5)
-plots.cover_matrix(right, cover)
+cover.draw_matrix(right)
 for tick in (*right.get_xticklabels(), *right.get_yticklabels()):
     tick.set_fontsize(9)
 show(

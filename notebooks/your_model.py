@@ -62,16 +62,16 @@ import pandas as pd
 import torch
 from scipy.spatial.distance import cdist
 
+from booklib.pages.display import say, show, use_style
 from paperlib import InputError, certify
 from paperlib.audit.labelled import ReadOptions
 from paperlib.audit.user_data import read
-from paperlib.book.page import say, show, use_style
 from paperlib.datasets.official import SOURCES
-from paperlib.frames import encode
-from paperlib.inputs import as_labelled
-from paperlib.models.outputs import Classifier
+from paperlib.inputs.arrays import as_labelled
+from paperlib.inputs.frames import encode
+from paperlib.models.classifier import Classifier
 from paperlib.models.running import as_module
-from paperlib.rounding import outward, round_down
+from paperlib.reporting.rounding import outward, round_down
 from paperlib.training.loop import train
 from paperlib.training.networks import dense_network
 
@@ -83,14 +83,24 @@ def several(values):
 
 
 options = ReadOptions(
-    label=label or None, drop=several(drop), keep=several(keep),
-    text=several(text), missing=several(missing), na_label=na_label or None,
-    label_case=label_case or None, separator=separator or None,
-    decimal=decimal or None, encoding=encoding, skip=skip or None,
-    header=header or None, sheet=sheet or None, resize=resize or None,
-    features=features or None, weights=Path(weights) if weights else None,
+    label=label or None,
+    drop=several(drop),
+    keep=several(keep),
+    text=several(text),
+    missing=several(missing),
+    na_label=na_label or None,
+    label_case=label_case or None,
+    separator=separator or None,
+    decimal=decimal or None,
+    encoding=encoding,
+    skip=skip or None,
+    header=header or None,
+    sheet=sheet or None,
+    resize=resize or None,
+    features=features or None,
+    weights=Path(weights) if weights else None,
     device=device or None,
-)  # fmt: skip
+)
 
 
 def as_tensor_images(pixels):

@@ -1,4 +1,4 @@
-"""Errors that the user can mend. The command line prints them as one line."""
+"""The library's errors. The command prints those that the user can mend as one line."""
 
 from collections.abc import Collection
 
@@ -15,7 +15,20 @@ class UnsupportedModelError(InputError):
     """A proof does not cover a part of the model; the message names the part."""
 
 
+class ContradictionError(RuntimeError):
+    """A slope or a point contradicts what was just proved: a fault of paperlib, so no result."""
+
+    def __init__(self, finding: str) -> None:
+        super().__init__(f"{finding}. This is a fault of paperlib; please report it")
+
+
 def check_choice(what: str, value: object, choices: Collection[str]) -> None:
     """Refuse a value that is none of the choices."""
     if value not in choices:
         raise InputError(f"{what} must be one of {', '.join(choices)}, not {value!r}")
+
+
+def check_delta(delta: float) -> None:
+    """Refuse a probability of failure that is none."""
+    if not 0 < delta < 1:
+        raise InputError(f"delta must lie between 0 and 1, not {delta}")

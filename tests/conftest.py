@@ -6,7 +6,7 @@ from sklearn.model_selection import train_test_split
 
 from paperlib.cli import main
 from paperlib.datasets.split import Split
-from paperlib.devices import pick_device
+from paperlib.system.devices import pick_device
 
 NEEDS_GPU = pytest.mark.skipif(pick_device().type == "cpu", reason="no GPU")
 

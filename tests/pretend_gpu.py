@@ -17,8 +17,8 @@ from torch.utils._device import _device_constructors
 from torch.utils._python_dispatch import TorchDispatchMode, return_and_correct_aliasing
 from torch.utils._pytree import tree_leaves, tree_map
 
-from paperlib import devices
-from paperlib.models import reading
+from paperlib.models import tracing
+from paperlib.system import devices
 
 GPU, CPU, aten = torch.device("meta"), torch.device("cpu"), torch.ops.aten
 TRANSFERS = {aten._to_copy, aten.copy_}
@@ -158,7 +158,7 @@ def pretend_gpu(as_default=False):
             devices, "named_device", lambda d: GPU if str(d) in ("cuda", "meta") else named(d)
         )
         # A real GPU's weights are plain parameters, which can be read without torch.export.
-        patch.setattr(reading, "type", _type_on_a_real_gpu, raising=False)
+        patch.setattr(tracing, "type", _type_on_a_real_gpu, raising=False)
         patch.setattr(torch, "autocast", lambda _, *a, **k: autocast("cpu", *a, **k))
         patch.setattr(sys.modules["torch.optim.adam"], "_device_dtype_check_for_fused", id)
         with _Uploads(as_default), Card() as card:

@@ -12,8 +12,8 @@ import pandas as pd
 import pytest
 from pretend_gpu import pretend_gpu
 
-from paperlib import devices
-from paperlib.files import BOOK_ROOT
+from booklib.paths import BOOK_ROOT
+from paperlib.system import devices
 
 pytestmark = pytest.mark.slow
 TESTS = Path(__file__).parent

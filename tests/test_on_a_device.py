@@ -11,16 +11,17 @@ from sklearn.neural_network import MLPClassifier
 from torch import nn
 
 import paperlib
-from paperlib import devices
-from paperlib.datasets.toy import load_table
-from paperlib.experiments import kappa, law, table_k3
+from booklib.data.toy import load_table
+from booklib.experiments import kappa, law, table_k3
+from booklib.methods.budget import train_within_budget
+from booklib.methods.cnn import appendix_k_cnn
+from booklib.methods.ensemble import Ensemble
+from booklib.sweeps import runner
+from booklib.sweeps.tasks import Experiment, Task, TaskContext
 from paperlib.neighbors.k_nearest import k_nearest
-from paperlib.sweeps import runner
-from paperlib.sweeps.tasks import Experiment, Task, Workplace
-from paperlib.training.ensemble import Ensemble
+from paperlib.system import devices
 from paperlib.training.loop import predict, train
-from paperlib.training.networks import appendix_k_cnn, dense_network
-from paperlib.weights.budget import train_within_budget
+from paperlib.training.networks import dense_network
 
 X, Y, X_TEST, Y_TEST = WINE = load_table("wine")
 DIGITS = load_table("digits").only([3, 8])
@@ -30,8 +31,8 @@ PRUNED = (WIDE[:2000], np.arange(2000) % 2, WIDE[2000:])
 PICTURES = RNG.random((4, 3, 32, 32), np.float32)
 
 
-def workplace(device):
-    return Workplace(devices.pick_device(device))
+def context(device):
+    return TaskContext(devices.pick_device(device))
 
 
 def trained(device, steps=3):
@@ -60,12 +61,12 @@ def ensemble(device, steps=3):
 
 
 def figure_7(device):
-    rows = kappa.KAPPA.compute(workplace(device), 3, 50, 10, repeats=2, first_seed=0)
+    rows = kappa.KAPPA.compute(context(device), 3, 50, 10, repeats=2, first_seed=0)
     return [row["ratio"] for row in rows]
 
 
 def cell(device):
-    return list(table_k3.train_setting(workplace(device), WINE, [13, 8, 3], 1e-2, 20, 0).values())
+    return list(table_k3.train_setting(context(device), WINE, [13, 8, 3], 1e-2, 20, 0).values())
 
 
 def cover(device):
@@ -102,9 +103,7 @@ CASES = {
     "ensemble": ensemble,
     "figure 7": figure_7,
     "cell of table K.3": cell,
-    "task of the law": lambda device: list(
-        law.measure_task(workplace(device), WINE, 0, 20).values()
-    ),
+    "task of the law": lambda device: list(law.measure_task(context(device), WINE, 0, 20).values()),
     "cnn": lambda device: predict(
         appendix_k_cnn(3)[0].eval().to(devices.pick_device(device)), PICTURES
     ),

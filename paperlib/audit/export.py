@@ -5,9 +5,9 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from paperlib.audit.findings import Difficulty
+from paperlib.audit.findings import Findings
 from paperlib.errors import InputError
-from paperlib.files import atomic
+from paperlib.system.files import atomic
 
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
 
@@ -34,7 +34,7 @@ def check_targets(
             raise InputError(f"--suspects would overwrite {source}, the data; choose another name")
 
 
-def write_suspects(found: Difficulty, path: Path) -> None:
+def write_suspects(found: Findings, path: Path) -> None:
     """Write every measured row, the most suspicious first, with all text in quotes."""
     table = found.suspects().round({"score": 6}).map(_inert)
     text = table.to_csv(index=False, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")

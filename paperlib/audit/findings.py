@@ -1,6 +1,5 @@
 """The findings of ``paperlib cover``: the cover's answers, with each point under its own name."""
 
-import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -10,19 +9,19 @@ import pandas as pd
 
 from paperlib.audit.labelled import Labelled
 from paperlib.audit.user_data import UserData
-from paperlib.cells import as_written
-from paperlib.copies import examples
-from paperlib.cover.complexity import Cover, measure_cover
-from paperlib.cover.sample import Sample, as_sample
-from paperlib.devices import Device
-from paperlib.frames import listed
+from paperlib.cover.complexity import measure_cover
+from paperlib.cover.result import Cover
+from paperlib.inputs.cells import as_written
+from paperlib.inputs.copies import distinct_examples, row_hashes
+from paperlib.inputs.identifiers import holds_row_names
+from paperlib.inputs.sample import Sample, as_sample
+from paperlib.inputs.scaling import Scale
 from paperlib.neighbors.gap import separation_gap
-from paperlib.progress import ALL, SHARE_DONE, progress
-from paperlib.scaling import Scale
-from paperlib.summary import Lines, Summary, plain
+from paperlib.reporting.progress import progress_in_shares
+from paperlib.reporting.summary import Line, Lines, Summary, for_json, listed
+from paperlib.system.devices import Device
 
 _SUSPECTS_SHOWN, _GROUPS_SHOWN, _MEMBERS_SHOWN = 10, 3, 4  # in the summary
-_QUOTING_LABELS = ("Majority error", "Hardest pairs")
 
 
 class Point(NamedTuple):
@@ -46,7 +45,7 @@ class Suspect(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class Difficulty(Summary):
+class Findings(Summary):
     """A user's data set with its cover."""
 
     data: UserData
@@ -57,13 +56,7 @@ class Difficulty(Summary):
     @property
     def noun(self) -> str:
         """What the user calls a point."""
-        return "picture" if self.data.train.of_pictures else "row"
-
-    def worded(self, text: str) -> str:
-        """Our own text, but never the user's, with pictures called pictures."""
-        if self.noun == "row":
-            return text
-        return re.sub(r"\b(?:row|point)(s?)\b(?=[^'\"]*$)", r"picture\1", text)
+        return self.sample.noun()
 
     @cached_property
     def _ids(self) -> list[np.ndarray | None]:
@@ -82,10 +75,12 @@ class Difficulty(Summary):
         """Name a row as the user would. Without a test set, every row is a training row."""
         place = int(in_test and self.data.test is not None)
         part, own_id = self.data.parts[place], self._id(place, row)
-        name = ("train ", "test ")[place] * (self.data.test is not None) + part.name(row)
+        name = part.name(row)
+        if self.data.test:
+            name = f"test {name}" if in_test else f"train {name}"
         if own_id:
             column = self.sample.identifiers[0]
-            name += f", {'named' if column.startswith('(row names') else column} {own_id}"
+            name += f", {'named' if holds_row_names(column) else column} {own_id}"
         return Point(part, int(row), self.sample.labels[place][row].item(), name)
 
     @cached_property
@@ -97,10 +92,9 @@ class Difficulty(Summary):
         ends = self.point(True, cover.rows[place]), self.point(False, cover.neighbors[place, rival])
         pairs = [(float(rivals.min()), *ends)]
         if self.data.test or cover.n_train < len(self.sample.labels[0]):
-            for in_test, (x, y) in enumerate(
-                zip(self.sample.sets, self.sample.labels, strict=True)
-            ):
-                with progress("Finding the closest pair", ALL, bar_format=SHARE_DONE) as bar:
+            for in_test, x in enumerate(self.sample.sets):
+                y = self.sample.labels[in_test]
+                with progress_in_shares("Finding the closest pair") as bar:
                     gap = separation_gap(x, y, device=self.device, progress=bar.update)
                 first, second = (self.point(bool(in_test), row) for row in gap.pair)
                 pairs.append((gap.distance / self.sample.divisor, first, second))
@@ -110,20 +104,21 @@ class Difficulty(Summary):
     def copies(self) -> list[np.ndarray]:
         """The groups of equal points with one label, largest first, for :meth:`members`."""
         sets, labels = self.sample.sets, np.concatenate(self.sample.labels)
-        zero = np.result_type(*sets).type(0)  # adding it gives one type, and one sign to zeros
-        hashes = pd.Series([hash((row + zero).tobytes()) for x in sets for row in x])
-        alike = np.flatnonzero(hashes.duplicated(keep=False))
+        hashes = pd.Series(np.concatenate([row_hashes(x, np.arange(len(x))) for x in sets]))
+        alike = np.flatnonzero(hashes.duplicated(keep=False))  # only these need to be copied
         if not len(alike):
             return []
         first = len(sets[0])
         x = np.concatenate([sets[0][alike[alike < first]], sets[-1][alike[alike >= first] - first]])
-        groups = pd.Series(alike).groupby(examples(x, labels[alike]).of_row).indices.values()
+        groups = (
+            pd.Series(alike).groupby(distinct_examples(x, labels[alike]).of_row).indices.values()
+        )
         return sorted((alike[g] for g in groups if len(g) > 1), key=lambda g: (-len(g), g[0]))
 
     def members(self, group: np.ndarray) -> list[Point]:
         """The points of a group, whose rows count on from the training set into the test set."""
         first = len(self.sample.sets[0])
-        return [self.point(row >= first, row - first * (row >= first)) for row in group.tolist()]
+        return [self.point(row >= first, row - first if row >= first else row) for row in group]
 
     def suspicious(self, count: int | None = None) -> list[Suspect]:
         """The points that count as suspicious, or the first few of them."""
@@ -160,16 +155,8 @@ class Difficulty(Summary):
         steps = [*self._reading_notes, *self.sample.steps]
         if self.sample.identifiers:
             steps.append("To measure a column that only looks like an identifier, pass --keep.")
-        columns = [("Columns", listed(self.sample.columns, 40))] * bool(self.sample.columns)
+        columns = [("Columns", listed(self.sample.columns, 40))] if self.sample.columns else []
         return [*columns, *(("Reading", step) for step in steps)]
-
-    def cover_lines(self) -> Lines:
-        """The cover's lines, less the steps of reading."""
-        return [
-            (heading, text if heading in _QUOTING_LABELS else self.worded(text))
-            for heading, text in self.cover.lines()
-            if text not in self.sample.steps
-        ]
 
     def _suspect_lines(self) -> Lines:
         if not (shown := self.suspicious(_SUSPECTS_SHOWN)):
@@ -186,23 +173,34 @@ class Difficulty(Summary):
         ]
         for group in shown:
             points, rest = self.members(group[:_MEMBERS_SHOWN]), len(group) - _MEMBERS_SHOWN
-            names = " = ".join(point.name for point in points) + f" = {rest:,} more" * (rest > 0)
+            names = " = ".join(point.name for point in points)
+            if rest > 0:
+                names += f" = {rest:,} more"
             lines.append(("", f"{names} ({points[0].label})"))
         return lines
 
-    def _pair_line(self) -> tuple[str, str]:
+    def _pair_line(self) -> Line:
         distance, first, second = self.closest_pair
-        void = "one point under two labels: the gap is 0, and the paper's bounds are void"
-        verdict = f"{distance:.4g} apart" if distance else void.replace("point", self.noun)
+        void = f"one {self.noun} under two labels: the gap is 0, and the paper's bounds are void"
+        verdict = f"{distance:.4g} apart" if distance else void
         return "Closest pair", f"{first} and {second}, {verdict}"
 
     def lines(self) -> Lines:
-        after = {
-            "Data": self.reading(),
-            "Suspect labels": [*self._suspect_lines(), self._pair_line()],
-            "Duplicates": self._copy_lines(),
-        }
-        return [each for line in self.cover_lines() for each in (line, *after.get(line[0], ()))]
+        cover, answers = self.cover, self.cover.answers
+        return [
+            *(("Note", warning) for warning in cover.warnings),
+            ("Data", cover.data_text),
+            *self.reading(),
+            ("Scaling", cover.scaling),
+            answers.majority_line(),
+            answers.error_line(),
+            answers.suspects_line(),
+            *self._suspect_lines(),
+            self._pair_line(),
+            answers.more_data_line(),
+            *cover.measure_lines(),
+            *self._copy_lines(),
+        ]
 
     def to_dict(self) -> dict[str, Any]:
         """The cover's fields, the columns, the closest pair and the copies, ready for JSON."""
@@ -220,15 +218,15 @@ class Difficulty(Summary):
                 for points in map(self.members, self.copies)
             ],
         }
-        return self.cover.to_dict() | dict(plain(own))
+        return self.cover.to_dict() | dict(for_json(own))
 
 
 def assess(
     data: UserData, *, scale: Scale = "auto", weighted: bool = False, device: Device = None
-) -> Difficulty:
+) -> Findings:
     """Measure a user's data."""
+    train = data.train
     x_test, y_test = (data.test.x, data.test.y) if data.test else (None, None)
-    sample = as_sample(data.train.x, data.train.y, x_test, y_test, scale, data.train.keep)
-    with progress("Measuring distances", ALL, bar_format=SHARE_DONE) as bar:
-        cover = measure_cover(sample, weighted=weighted, device=device, progress=bar.update)
-    return Difficulty(data, cover, sample, device)
+    sample = as_sample(train.x, train.y, x_test, y_test, scale, train.keep, train.of_pictures)
+    cover = measure_cover(sample, weighted=weighted, device=device)
+    return Findings(data, cover, sample, device)

@@ -14,9 +14,9 @@ from torchvision.transforms.functional import resize
 from paperlib.audit.labelled import Labelled, ReadOptions
 from paperlib.audit.pictures import as_bytes, has_16_bits, open_picture
 from paperlib.errors import InputError
-from paperlib.limits import check_size
+from paperlib.inputs.limits import check_size
 from paperlib.models.backbones import backbone
-from paperlib.progress import progress
+from paperlib.reporting.progress import progress
 
 _ENDINGS = (*IMG_EXTENSIONS, ".gif")
 _PARTS = [
@@ -56,7 +56,7 @@ def split_of(root: Path) -> tuple[list[Path], list[str]]:
         )
     read = " and ".join(f"{part.name}/" for part in usable[:2])
     unused = ", ".join(f"{sub.name}/" for sub in inside if sub not in usable[:2])
-    return usable[:2], [f"Read {read}, and not {unused}."] * bool(unused)
+    return usable[:2], [f"Read {read}, and not {unused}."] if unused else []
 
 
 def _files(folder: Path, above: tuple[str, ...] = ()) -> Iterator[Path]:
@@ -115,7 +115,7 @@ def read_folders(roots: Sequence[Path], options: ReadOptions) -> list[Labelled]:
         files = [file for file in found if file.parent != root and file.suffix.lower() in _ENDINGS]
         if not files:
             raise InputError(f"{root} has no subfolder with pictures; it needs one for each class")
-        notes = [f"Measured by the features of {options.features}."] * bool(options.features)
+        notes = [f"Measured by the features of {options.features}."] if options.features else []
         if strays := sorted(set(found) - set(files)):
             example = strays[0].relative_to(root).as_posix()
             notes.append(f"Skipped {len(strays):,} stray file(s), such as {example}.")

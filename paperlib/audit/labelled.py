@@ -11,6 +11,7 @@ import pandas as pd
 
 from paperlib.errors import InputError
 
+WORKBOOKS, PARQUET = (".xlsx", ".xlsm", ".xls", ".ods"), (".parquet", ".pq")
 _CHOICES = {
     "na_label": ("missing", "class"),
     "label_case": ("keep", "ignore"),
@@ -62,7 +63,7 @@ class Labelled:
 
     Attributes:
         x: An array or, from a table, a data frame of floats and categories whose index is the
-            row number that a spreadsheet shows. :func:`paperlib.frames.encode` makes it numbers.
+            row number that a spreadsheet shows.
         files: For a folder, the picture behind each point, below ``root``.
         keep: The columns that were said to be no identifiers, as the table spells them.
     """

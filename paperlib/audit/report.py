@@ -4,6 +4,7 @@ import base64
 import io
 import warnings
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,11 +16,10 @@ from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 from PIL import Image
 
-from paperlib.audit.findings import Difficulty, Point
+from paperlib.audit.findings import Findings, Point
 from paperlib.audit.pictures import as_bytes, open_picture
-from paperlib.cover import plots
-from paperlib.files import atomic
-from paperlib.style import COLOURS, SKY, STYLE, png
+from paperlib.reporting.style import COLOURS, SKY, STYLE, png
+from paperlib.system.files import atomic
 
 SUSPECTS_SHOWN, GROUPS_SHOWN, MEMBERS_SHOWN = 20, 20, 8
 _LIGHT: dict[Any, Any] = STYLE | {"figure.dpi": 200, "figure.figsize": (3.6, 3.2)}
@@ -59,22 +59,20 @@ def _picture(point: Point) -> str | None:
     return _embedded(buffer.getvalue())
 
 
-def _in_both_themes(found: Difficulty, draw: Callable[[Axes, Any], None], result: Any) -> list[str]:
+def _in_both_themes(draw: Callable[[Axes], None]) -> list[str]:
     images = []
     for theme in (_LIGHT, _DARK):
         with mpl.rc_context(theme), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph")  # the list of classes spells every name out
             figure = Figure()
-            draw(axes := figure.subplots(), result)
-            axes.set(xlabel=found.worded(axes.get_xlabel()), ylabel=found.worded(axes.get_ylabel()))
+            draw(figure.subplots())
             images.append(_embedded(png(figure)))
     return images
 
 
-def write_report(found: Difficulty, path: Path) -> None:
+def write_report(found: Findings, path: Path) -> None:
     """Write the page. It loads nothing from outside, and users' text is escaped."""
-    lines, cover = found.cover_lines(), found.cover
-    curve = cover.learning_curve()
+    cover, curve = found.cover, found.cover.learning_curve()
     drawn = len(curve.sizes) > 1
     templates = Environment(
         loader=PackageLoader("paperlib.audit", ""), autoescape=True, undefined=StrictUndefined
@@ -82,14 +80,13 @@ def write_report(found: Difficulty, path: Path) -> None:
     page = templates.get_template("report.html").render(
         found=found,
         noun=found.noun,
-        line=dict(lines),
-        notes=[text for heading, text in lines if heading == "Note"],
+        answers=cover.answers,
         suspects=found.suspicious(SUSPECTS_SHOWN),
         groups=[(len(g), found.members(g[:MEMBERS_SHOWN])) for g in found.copies[:GROUPS_SHOWN]],
         picture=_picture,
-        learning_curve=drawn and _in_both_themes(found, plots.learning_curve, curve),
-        cover_curve=_in_both_themes(found, plots.cover_curve, cover),
-        cover_matrix=_in_both_themes(found, plots.cover_matrix, cover),
+        learning_curve=drawn and _in_both_themes(partial(curve.draw, noun=found.noun)),
+        cover_curve=_in_both_themes(cover.draw_curve),
+        cover_matrix=_in_both_themes(cover.draw_matrix),
     )
     with atomic(path) as scratch:
         scratch.write_text(page, "utf-8", errors="replace")

@@ -11,11 +11,19 @@ import pandas as pd
 from clevercsv import Detector
 
 from paperlib.audit.labelled import ReadOptions
-from paperlib.cells import SWAP_MARKS, as_written, decimal_mark, fold, is_missing, number
 from paperlib.errors import InputError
-from paperlib.frames import listed, named_as_identifier
-from paperlib.limits import check_size
-from paperlib.progress import progress
+from paperlib.inputs.cells import (
+    SWAP_MARKS,
+    as_written,
+    comparable,
+    decimal_mark,
+    is_missing,
+    number,
+)
+from paperlib.inputs.identifiers import named_as_identifier
+from paperlib.inputs.limits import check_size
+from paperlib.reporting.progress import progress
+from paperlib.reporting.summary import listed
 
 USUAL_LABELS = ("label", "class", "target")
 _HEAD, _BLOCK = 24, 2**16  # rows that show the layout; cells that are converted at once
@@ -46,8 +54,8 @@ def _plain_numbers(
 
 def _is_header(first: list[str], below: list[list[str]], label: str | None) -> bool:
     """A header names the label, or holds no number and no text that its column repeats."""
-    labels = {fold(label)} if label else set(USUAL_LABELS)
-    if any(fold(cell) in labels and not _is_number(cell) for cell in first[::-1]):
+    labels = {comparable(label)} if label else set(USUAL_LABELS)
+    if any(comparable(cell) in labels and not _is_number(cell) for cell in first[::-1]):
         return True
     if len(first) > 2 and first == list(map(str, range(len(first)))):  # pandas' default names
         return True
@@ -73,7 +81,8 @@ def _names(header: list[str], below: list[list[str]]) -> list[str]:
     if len(starts) == len(below) > 1 and not named_as_identifier(header[0]):
         header = ["", *header]  # R's write.table gives its row numbers no header cell
     leading = next(place for place, name in enumerate(header) if name)
-    return [f"(row names{f' {i + 1}' * bool(i)})" for i in range(leading)] + header[leading:]
+    unnamed = [f"(row names {i + 1})" if i else "(row names)" for i in range(leading)]
+    return unnamed + header[leading:]
 
 
 class Sheet:
@@ -88,7 +97,7 @@ class Sheet:
                 lines = [line[:200].rstrip("\n") for line in islice(file, _HEAD)]
             # Spaces part the words of prose too, so they count only where other marks are rare.
             marked = sum(bool(set(line) & set(_MARKS)) for line in lines)
-            marks = _MARKS + " " * (3 * marked < len(lines))
+            marks = _MARKS + " " if 3 * marked < len(lines) else _MARKS
             dialect = Detector().detect("\n".join(lines).replace("\0", ""), delimiters=marks)
             self.separator = (dialect and dialect.delimiter) or ","
         if len(self.separator) != 1 or self.separator in '"\r\n':
@@ -103,7 +112,7 @@ class Sheet:
         top = int((2 * filled > np.median(filled)).argmax()) if options.skip is None else 0
         (row, first), below = head[top], [cells for _, cells in head[top + 1 :] if cells[1:]]
         first = list(map(as_written, first))
-        self.notes = [f"Passed over what stands above row {row}, as a title."] * bool(top)
+        self.notes = [f"Passed over what stands above row {row}, as a title."] if top else []
         if options.header == "yes" or (
             not options.header and _is_header(first, below, options.label)
         ):
@@ -164,11 +173,10 @@ class Sheet:
                 rows, flat = [], []
         if not total:
             raise InputError("there are no rows below the header")
-        if (
-            remark
-            and (note := f"Passed over the remark from row {remark[0]} on.") not in self.notes
-        ):
-            self.notes.append(note)
+        if remark:
+            note = f"Passed over the remark from row {remark[0]} on."
+            if note not in self.notes:  # the table may be gone through twice
+                self.notes.append(note)
         yield rows, np.array(flat, object).reshape(-1, width)
 
     def read(self, text: list[int], others: list[int]) -> pd.DataFrame:

@@ -13,14 +13,21 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from paperlib.audit.labelled import Labelled, ReadOptions
+from paperlib.audit.labelled import PARQUET, WORKBOOKS, Labelled, ReadOptions
 from paperlib.audit.sheets import USUAL_LABELS, Sheet
-from paperlib.cells import as_written, decimal_mark, fold, holds_lists, is_missing, number, typed
 from paperlib.errors import InputError
-from paperlib.frames import listed, named_as_identifier
-from paperlib.limits import check_size
-
-WORKBOOKS, PARQUET = (".xlsx", ".xlsm", ".xls", ".ods"), (".parquet", ".pq")
+from paperlib.inputs.cells import (
+    as_written,
+    comparable,
+    decimal_mark,
+    holds_lists,
+    is_missing,
+    number,
+    typed,
+)
+from paperlib.inputs.identifiers import named_as_identifier
+from paperlib.inputs.limits import check_size
+from paperlib.reporting.summary import listed
 
 
 def _workbook(path: Path, options: ReadOptions) -> Sheet:
@@ -36,7 +43,8 @@ def _workbook(path: Path, options: ReadOptions) -> Sheet:
             raise InputError(f"there is no sheet {options.sheet!r}; choose from {listed(used, 12)}")
         sheet = sheets[options.sheet or used[0]]
         text = io.StringIO()
-        text.write("\n" * (sheet.start or (0, 0))[0])  # the empty rows above its first cell
+        empty_rows = sheet.start[0] if sheet.start else 0  # above its first cell
+        text.write("\n" * empty_rows)
         csv.writer(text, lineterminator="\n").writerows(
             map(as_written, row) for row in sheet.to_python()
         )
@@ -45,7 +53,8 @@ def _workbook(path: Path, options: ReadOptions) -> Sheet:
     found = Sheet(
         partial(io.StringIO, text.getvalue()), replace(options, separator=",", decimal=".")
     )
-    found.notes += [f"Read the sheet {sheet.name!r}; --sheet picks another."] * (len(used) > 1)
+    if len(used) > 1:
+        found.notes.append(f"Read the sheet {sheet.name!r}; --sheet picks another.")
     return found
 
 
@@ -69,7 +78,7 @@ def _parquet(path: Path) -> pd.DataFrame:
 def _find(names: list[str], wanted: str) -> int:
     """A column by its name, by that name in any letter case, or by its number."""
     places = [i for i, name in enumerate(names) if name == wanted]
-    places = places or [i for i, name in enumerate(names) if fold(name) == fold(wanted)]
+    places = places or [i for i, name in enumerate(names) if comparable(name) == comparable(wanted)]
     places = places or [i for i in range(len(names)) if str(i + 1) == wanted]
     if len(places) != 1:
         raise InputError(
@@ -80,7 +89,7 @@ def _find(names: list[str], wanted: str) -> int:
 
 
 def _bare(label: str) -> str:
-    return fold(label).removesuffix(".")
+    return comparable(label).removesuffix(".")
 
 
 def _labels(column: pd.Series, options: ReadOptions) -> pd.Series:
@@ -113,79 +122,85 @@ def _labels(column: pd.Series, options: ReadOptions) -> pd.Series:
 
 
 def _advice(name: str, cell: str) -> str:
-    column, word = (
-        shlex.quote(name),
-        ("=" if cell.startswith("-") else " ") + shlex.quote(cell[:40]),
-    )
-    return f"Mend it, or pass --missing{word}, --text {column} or --drop {column}"
+    column, word = shlex.quote(name), shlex.quote(cell[:40])
+    missing = f"--missing={word}" if cell.startswith("-") else f"--missing {word}"
+    return f"Mend it, or pass {missing}, --text {column} or --drop {column}"
+
+
+def _open(path: Path, options: ReadOptions) -> pd.DataFrame | Sheet:
+    if path.suffix.lower() in PARQUET:
+        return _parquet(path)
+    if path.suffix.lower() in WORKBOOKS:
+        return _workbook(path, options)
+    encoding = "utf-8-sig" if options.encoding.lower() in ("utf-8", "utf8") else options.encoding
+    return Sheet(partial(path.open, "r", encoding=encoding), options)
+
+
+def _typed_columns(
+    frame: pd.DataFrame, names: list[str], text: set[int], decimal: str | None, options: ReadOptions
+) -> pd.DataFrame:
+    """The columns, which go by their places, as floats or categories. ``text`` are categories."""
+    kinds = frame.dtypes.to_dict()
+    untyped = [i for i in frame.columns if kinds[i].kind not in "biuf" or i in text]
+    if not decimal:
+        cells = (str(cell) for i in untyped if i not in text for cell in frame[i].dropna().unique())
+        decimal = decimal_mark(cells, doubt_points=False) or "."
+    done = {i: frame[i] for i in untyped}
+    for i, column in done.items():
+        if not holds_lists(column):
+            as_text, advice = i in text or kinds[i] == "category", partial(_advice, names[i])
+            named = column.rename(names[i])
+            done[i] = typed(named, decimal, options.missing, as_text=as_text, advice=advice)
+    numeric = [i for i in frame.columns if i not in done]
+    floats = frame[numeric].to_numpy(np.float64, na_value=np.nan)
+    if options.missing:
+        marks = [number(word, decimal) for word in options.missing]
+        floats = np.where(np.isin(floats, marks), np.nan, floats)
+    x = pd.DataFrame(floats, frame.index, numeric, copy=False)
+    return pd.concat([x, pd.DataFrame(done)], axis=1)[frame.columns] if done else x
 
 
 def _read(path: Path, options: ReadOptions) -> Labelled:
-    source: pd.DataFrame | Sheet
-    if path.suffix.lower() in PARQUET:
-        source = _parquet(path)
-    elif path.suffix.lower() in WORKBOOKS:
-        source = _workbook(path, options)
-    else:
-        encoding = (
-            "utf-8-sig" if options.encoding.lower() in ("utf-8", "utf8") else options.encoding
-        )
-        source = Sheet(partial(path.open, "r", encoding=encoding), options)
+    source = _open(path, options)
     names, notes = (source.names, source.notes) if isinstance(source, Sheet) else ([*source], [])
 
     def places(wanted: Sequence[str]) -> set[int]:
         return {_find(names, name) for name in wanted}
 
-    usual = [options.label] if options.label else [n for n in names if fold(n) in USUAL_LABELS]
-    if len(usual) != 1:
-        ask = f"name the column of the labels with --label: {listed(names, 16)}."
-        raise InputError(" ".join([ask, *notes]))
-    label, kept = _find(names, usual[0]), places(options.keep)
-    notes += [] if options.label else [f"The labels are column {usual[0]!r}."]
+    usual = [name for name in names if comparable(name) in USUAL_LABELS]
+    if not options.label:
+        if len(usual) != 1:
+            ask = f"name the column of the labels with --label: {listed(names, 16)}."
+            raise InputError(" ".join([ask, *notes]))
+        notes.append(f"The labels are column {usual[0]!r}.")
+    label, kept = _find(names, options.label or usual[0]), places(options.keep)
     used = sorted(set(range(len(names))) - {label} - places(options.drop))
     text = places(options.text) | {i for i in used if named_as_identifier(names[i])} - kept
     if isinstance(source, Sheet):
         frame = source.read([*{label, *text}], [i for i in used if i not in text])
+        decimal = source.decimal
     else:
-        frame = source.set_axis(range(len(names)), axis=1)
-    decimal = source.decimal if isinstance(source, Sheet) else "."
-    for place in (i for i in used if not names[i] and (frame[i].fillna("") != "").any()):
-        raise InputError(
-            f"row {(frame[place].fillna('') != '').idxmax()} has a cell under no column name; "
-            f"name that column, or pass --drop {place + 1}"
-        )
-    y, used = _labels(frame[label].rename(names[label]), options), [i for i in used if names[i]]
-    if len(y) < len(frame):
+        frame, decimal = source.set_axis(range(len(names)), axis=1), "."
+    for place in used:
+        if not names[place] and (filled := frame[place].fillna("") != "").any():
+            raise InputError(
+                f"row {filled.idxmax()} has a cell under no column name; "
+                f"name that column, or pass --drop {place + 1}"
+            )
+
+    y = _labels(frame[label].rename(names[label]), options)
+    if unlabelled := len(frame) - len(y):
         example = frame.index.difference(y.index)[0]
-        notes.append(
-            f"Left out {len(frame) - len(y):,} row(s) without a label, such as row {example}."
-        )
+        notes.append(f"Left out {unlabelled:,} row(s) without a label, such as row {example}.")
+        frame = frame.loc[y.index]
+    used = [i for i in used if names[i]]
     columns = pd.Index([names[i] for i in used])
     if columns.has_duplicates:
         raise InputError(f"there is more than one column {columns[columns.duplicated()][0]!r}")
     if not used:
         raise InputError("there is no column beside the labels; is --separator needed?")
-    frame, kinds = (frame.loc[y.index] if len(y) < len(frame) else frame), frame.dtypes.to_dict()
-    unread = [i for i in used if kinds[i].kind not in "biuf" or i in text]
-    if not decimal:
-        cells = (str(cell) for i in unread if i not in text for cell in frame[i].dropna().unique())
-        decimal = decimal_mark(cells, doubt_points=False) or "."
-    read = {
-        i: frame[i] if holds_lists(frame[i]) else typed(
-            frame[i].rename(names[i]), decimal, options.missing,
-            as_text=i in text or kinds[i] == "category", advice=partial(_advice, names[i]),
-        )
-        for i in unread
-    }  # fmt: skip
-    plain = [i for i in used if i not in read]
-    floats = frame[plain].to_numpy(np.float64, na_value=np.nan)
-    if options.missing:
-        marks = [number(word, decimal) for word in options.missing]
-        floats = np.where(np.isin(floats, marks), np.nan, floats)
-    x = pd.DataFrame(floats, y.index, plain, copy=False)
-    x = pd.concat([x, pd.DataFrame(read)], axis=1)[used] if read else x
-    keep = [names[i] for i in kept & set(used)]
-    return Labelled(x.set_axis(columns, axis=1), np.array(y.tolist()), notes=notes, keep=keep)
+    x = _typed_columns(frame[used], names, text, decimal, options).set_axis(columns, axis=1)
+    return Labelled(x, np.array(y.tolist()), notes=notes, keep=[names[i] for i in kept & set(used)])
 
 
 def read_table(path: Path, options: ReadOptions) -> Labelled:
@@ -198,6 +213,7 @@ def read_table(path: Path, options: ReadOptions) -> Labelled:
             "--encoding cp1252 (Windows) or --encoding utf-16"
         ) from error
     except InputError as error:
-        first = path.suffix.lower() in WORKBOOKS and not options.sheet
-        where = path.name + ", first sheet (--sheet picks another)" * first
+        where = path.name
+        if path.suffix.lower() in WORKBOOKS and not options.sheet:
+            where += ", first sheet (--sheet picks another)"
         raise InputError(f"{where}: {error}") from error

@@ -3,39 +3,33 @@
 Each reader is imported when it is needed, since some take seconds to load.
 """
 
-import math
-import re
-import zipfile
-import zlib
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Literal
 
-import numpy as np
 import pandas as pd
-from numpy.lib import format as npy
 
-from paperlib.audit.labelled import Labelled, ReadOptions
-from paperlib.datasets.toy import TABLES, whole_table
+from paperlib.audit.archives import read_npz
+from paperlib.audit.labelled import PARQUET, WORKBOOKS, Labelled, ReadOptions
+from paperlib.datasets.builtin import BUILT_IN, load_built_in
 from paperlib.errors import InputError
-from paperlib.limits import check_size
 
-_TEXT, _WORKBOOK, _PARQUET = "text table", "workbook", "Parquet table"
-_ENDINGS = {
-    _TEXT: (".csv", ".tsv", ".tab", ".txt", ".data", ".dat"),
-    _WORKBOOK: (".xlsx", ".xlsm", ".xls", ".ods"),
-    _PARQUET: (".parquet", ".pq"),
+Kind = Literal["text", "workbook", "parquet", "arrays", "folder", "known"]
+_ENDINGS: dict[Kind, tuple[str, ...]] = {
+    "text": (".csv", ".tsv", ".tab", ".txt", ".data", ".dat"),
+    "workbook": WORKBOOKS,
+    "parquet": PARQUET,
     "arrays": (".npz",),
 }
-_TABLES = (_TEXT, _WORKBOOK, _PARQUET)
-_OPTIONS_OF = {
-    ("table", _TABLES): ("label", "drop", "keep", "text", "missing", "na_label", "label_case"),
-    ("text table or a workbook", (_TEXT, _WORKBOOK)): ("skip", "header"),
-    ("text table", (_TEXT,)): ("separator", "decimal"),
-    ("workbook", (_WORKBOOK,)): ("sheet",),
-    ("folder", ("folder",)): ("resize", "features", "weights"),
-}
-_OTHER_NAMES = {"data": "x", "features": "x", "images": "x", "embeddings": "x", "labels": "y",
-                "label": "y", "target": "y", "targets": "y"}  # fmt: skip
+_TABLES = ("text", "workbook", "parquet")
+# Options that only some kinds of data take: (those kinds, the same in words, the options).
+_OPTIONS_OF = [
+    (_TABLES, "table", ("label", "drop", "keep", "text", "missing", "na_label", "label_case")),
+    (("text", "workbook"), "text table or a workbook", ("skip", "header")),
+    (("text",), "text table", ("separator", "decimal")),
+    (("workbook",), "workbook", ("sheet",)),
+    (("folder",), "folder", ("resize", "features", "weights")),
+]
 
 
 @dataclass(frozen=True)
@@ -52,7 +46,7 @@ class UserData:
         return [self.train] if self.test is None else [self.train, self.test]
 
 
-def _kind(source: str) -> str:
+def _kind(source: str) -> Kind:
     path = Path(source).expanduser()
     if path.is_dir():
         return "folder"
@@ -63,69 +57,31 @@ def _kind(source: str) -> str:
         raise InputError(
             f"{path.name} is not a CSV, TSV, Excel, Parquet or .npz file; save it as one"
         )
-    if source.lower() not in TABLES:
+    if source.lower() not in BUILT_IN:
         from paperlib.datasets.official import SOURCES
 
         if source.lower() not in SOURCES:
-            known = ", ".join([*TABLES, *SOURCES])
+            known = ", ".join([*BUILT_IN, *SOURCES])
             raise InputError(f"{source} is neither a file, a folder nor one of {known}")
     return "known"
 
 
 def _known(name: str) -> list[Labelled]:
-    if name not in TABLES:
+    if name not in BUILT_IN:
         from paperlib.datasets.images import load_pixels
 
         split = load_pixels(name)
         return [Labelled(*split[:2]), Labelled(*split[2:])]
-    x, y, columns, classes = whole_table(name)
-    points = x.reshape(-1, 8, 8) if name == "digits" else pd.DataFrame(x, columns=columns)
-    return [Labelled(points, classes[y])]
+    loaded = load_built_in(name)
+    labels = loaded.target_names[loaded.target]
+    if name == "digits":
+        return [Labelled(loaded.images, labels)]
+    return [Labelled(pd.DataFrame(loaded.data, columns=loaded.feature_names), labels)]
 
 
-def _role(key: str) -> str:
-    """``X``, ``train_images`` and ``Ytest`` as ``x``, ``x_train`` and ``y_test``."""
-    part = re.search("train|test", key.lower())
-    rest = re.sub("train|test|[ _-]", "", key.lower())
-    return _OTHER_NAMES.get(rest, rest) + (f"_{part[0]}" if part else "")
-
-
-def _check_entry(archive: zipfile.ZipFile, entry: str, what: str) -> None:
-    with archive.open(entry) as file:
-        short = npy.read_magic(file) == (1, 0)
-        shape, _, dtype = (npy.read_array_header_1_0 if short else npy.read_array_header_2_0)(file)
-    if dtype.hasobject:
-        raise InputError(
-            f"{what} needs pickle, which can run code; save it as numbers or .astype(str)"
-        )
-    check_size(math.prod(shape[:1]), math.prod(shape[1:]), what, dtype.itemsize)
-
-
-def _arrays(path: Path) -> list[Labelled]:
-    try:
-        with zipfile.ZipFile(path) as archive, np.load(path) as arrays:
-            # An array that is called x or y outright comes last, and so wins.
-            keys = {_role(key): key for key in sorted(arrays, key=lambda k: _role(k) == k.lower())}
-            parts = [part for part in ("_train", "_test") if {f"x{part}", f"y{part}"} & set(keys)]
-            parts = parts if "_train" in parts else ["", *parts]
-            wanted = [axis + part for part in parts for axis in "xy"]
-            if set(wanted) - set(keys):
-                raise InputError(
-                    f"{path.name} must hold x and y, or x_train, y_train, x_test and y_test; "
-                    f"it holds {', '.join(arrays) or 'nothing'}"
-                )
-            for key in wanted:
-                _check_entry(archive, f"{keys[key]}.npy", f"{keys[key]} in {path.name}")
-            return [Labelled(arrays[keys[f"x{part}"]], arrays[keys[f"y{part}"]]) for part in parts]
-    except InputError:
-        raise
-    except (zipfile.BadZipFile, zlib.error, ValueError, EOFError, KeyError) as error:
-        raise InputError(f"{path.name} is not a whole .npz file ({error})") from error
-
-
-def _checked_kind(source: str, options: ReadOptions) -> str:
+def _checked_kind(source: str, options: ReadOptions) -> Kind:
     kind = _kind(source)
-    for (owner, kinds), names in _OPTIONS_OF.items():
+    for kinds, owner, names in _OPTIONS_OF:
         for name in names:
             if getattr(options, name) and kind not in kinds:
                 flag = name.replace("_", "-")
@@ -141,7 +97,7 @@ def _sets(source: str, options: ReadOptions) -> list[Labelled]:
         from paperlib.audit.tables import read_table
 
         return [read_table(path, options)]
-    return _known(source.lower()) if kind == "known" else _arrays(path)
+    return _known(source.lower()) if kind == "known" else read_npz(path)
 
 
 def _folders(sources: list[str], options: ReadOptions) -> list[Labelled]:
@@ -175,6 +131,7 @@ def read(source: str, test: str | None = None, options: ReadOptions | None = Non
         sets = _sets(source, options)
         if test is not None and len(sets) > 1:
             raise InputError(f"{source} has a test set of its own; leave --test out")
-        sets += [] if test is None else _sets(test, options)[-1:]
+        if test is not None:
+            sets.append(_sets(test, options)[-1])
     title = Path(source).resolve().name
     return UserData(title, *_matched(*sets)) if len(sets) > 1 else UserData(title, sets[0], None)

@@ -5,21 +5,22 @@ import math
 import numpy as np
 import pandas as pd
 
-from paperlib.copies import examples
+from paperlib.cover.definition import pair_shares
+from paperlib.inputs.copies import distinct_examples
 
 RESAMPLES = 1000
 FEWEST = 30  # distinct test points; with fewer, a bootstrap interval is too narrow
 _DRAWN, _FAR = 2000, 50  # the largest class that is resampled whole; of a larger one, these rows
 
 
-def copies(x: np.ndarray, codes: np.ndarray, distances: np.ndarray) -> np.ndarray:
+def groups_of_copies(x: np.ndarray, codes: np.ndarray, distances: np.ndarray) -> np.ndarray:
     """A number from 0 up for each row, which it shares with its copies in the same class."""
     numbers = np.arange(len(x))
     # Copies lie equally far from each class, so only such rows need to be compared.
     sums = distances.sum(1) / (distances.max() or 1)
     alike = pd.Series(sums.astype(np.float32)).duplicated(keep=False).to_numpy()
     if alike.any():
-        numbers[alike] = len(x) + examples(x[alike], codes[alike]).of_row
+        numbers[alike] = len(x) + distinct_examples(x[alike], codes[alike]).of_row
     return np.asarray(pd.factorize(numbers)[0])
 
 
@@ -40,26 +41,24 @@ def _large_sums(members: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return np.asarray(counts[:, :-1] @ far + drawn * rest.mean(1) + drawn**0.5 * noise)
 
 
-def bootstrap(
-    distances: np.ndarray, codes: np.ndarray, groups: np.ndarray, weights: np.ndarray, paired: bool
-) -> tuple[tuple[float, float], bool]:
-    """CC's interval, and whether CD is surely positive, by resampling within each class.
+def _terms(distances: np.ndarray, codes: np.ndarray, shares: np.ndarray) -> list[np.ndarray]:
+    """For each point, its terms in the mean distance and in CD, and its weight in each mean.
 
-    Copies may be no independent draws, so each of the ``groups`` is drawn as a whole.
+    A point's own class cancels against the others, so its term in CD has mean 0 where the labels
+    say nothing.
     """
-    counts, shares = np.bincount(codes), -np.diag(weights)
-    # Per point: its distance, its part in CD, and its weight in the mean of each. Since a point's
-    # own class cancels against the others, the parts have mean 0 where labels say nothing.
-    part = np.empty(len(codes))
+    counts = np.bincount(codes)
+    other_less_own = pair_shares(shares) - np.diag(shares)
+    in_difference = np.empty(len(codes))
     for code, rows in enumerate(np.split(np.argsort(codes, kind="stable"), counts.cumsum()[:-1])):
-        part[rows] = distances[rows] @ weights[code] / counts[code]
+        in_difference[rows] = distances[rows] @ other_less_own[code] / counts[code]
     even = np.full(len(codes), 1 / len(codes))
-    columns = distances.min(1) * even, part, even, (shares / counts)[codes]
-    terms = np.stack([np.bincount(groups, column) for column in columns], axis=1)
-    classes = np.empty(len(terms), int)
-    classes[groups] = codes
-    strata = np.where(np.bincount(classes)[classes] >= 10, classes, -1)  # tiny ones go together
-    rng, sums = np.random.default_rng(0), np.zeros((RESAMPLES, 4))
+    return [distances.min(1) * even, in_difference, even, (shares / counts)[codes]]
+
+
+def _resampled_sums(terms: np.ndarray, strata: np.ndarray) -> np.ndarray:
+    """The column sums of ``RESAMPLES`` resamples of the rows, each drawn stratum by stratum."""
+    rng, sums = np.random.default_rng(0), np.zeros((RESAMPLES, terms.shape[1]))
     for stratum in np.unique(strata):
         members = terms[strata == stratum]
         if len(members) > _DRAWN:
@@ -68,15 +67,40 @@ def bootstrap(
         members = members[np.lexsort(members.T)]  # so that the order of the rows does not matter
         draws = rng.integers(len(members), size=(RESAMPLES, len(members)))
         sums += np.einsum("bnt->bt", members.take(draws, axis=0))
-    estimate, n = terms.sum(0)[:2], len(terms)
-    # In leave-one-out, mutual neighbours share a distance, which can double the variance.
-    spread = (sums[:, :2] / sums[:, 2:] - estimate) * (2**0.5 if paired else 1)
-    resolved = bool(estimate[1] > 3 * spread[:, 1].std() + 1e-12 * distances.max())
-    if n < FEWEST:
+    return sums
+
+
+def bootstrap(
+    distances: np.ndarray,
+    codes: np.ndarray,
+    groups: np.ndarray,
+    shares: np.ndarray,
+    leave_one_out: bool,
+) -> tuple[tuple[float, float], bool]:
+    """CC's interval, and whether CD is surely positive, by resampling within each class.
+
+    Copies may be no independent draws, so each of the ``groups`` is drawn as a whole.
+    """
+    columns = _terms(distances, codes, shares)
+    terms = np.stack([np.bincount(groups, column) for column in columns], axis=1)
+    classes = np.empty(len(terms), int)
+    classes[groups] = codes
+    strata = np.where(np.bincount(classes)[classes] >= 10, classes, -1)  # tiny ones go together
+    sums = _resampled_sums(terms, strata)
+
+    estimate = terms.sum(0)[:2]  # of the mean distance and of CD, both times sqrt(d)
+    deviations = sums[:, :2] / sums[:, 2:] - estimate
+    if leave_one_out:  # mutual neighbours share a distance, which can double the variance
+        deviations *= math.sqrt(2)
+    resolved = bool(estimate[1] > 3 * deviations[:, 1].std() + 1e-12 * distances.max())
+    if len(terms) < FEWEST:
         return (0.0, math.inf), resolved
+
     # Small samples: undo the bootstrap's bias in variance, and go from the normal to Student's t.
-    freedom = n - len(np.unique(strata))
-    radius, gap = (estimate + spread * (n / freedom) ** 0.5 * (1 + 1.25 / freedom)).T
-    ratios = np.where(gap > 0, radius.clip(0) / np.where(gap > 0, gap, 1), math.inf)
-    low, high = np.quantile(ratios, [0.025, 0.975], method="inverted_cdf")
+    freedom = len(terms) - len(np.unique(strata))
+    widening = math.sqrt(len(terms) / freedom) * (1 + 1.25 / freedom)
+    distance, difference = (estimate + widening * deviations).T
+    complexities = np.full(RESAMPLES, math.inf)
+    np.divide(distance.clip(0), difference, out=complexities, where=difference > 0)
+    low, high = np.quantile(complexities, [0.025, 0.975], method="inverted_cdf")
     return (float(low), float(high) if resolved else math.inf), resolved

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from paperlib.datasets.official import DAMAGE, File, Source
 from paperlib.errors import MissingDataError
-from paperlib.files import data_dir
+from paperlib.system.files import data_dir
 
 TIMEOUT = 30.0  # seconds without an answer
 RETRIES = 2  # for each address

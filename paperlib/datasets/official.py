@@ -20,8 +20,15 @@ from torchvision.datasets.utils import extract_archive
 
 Arrays = dict[str, np.ndarray]  # x_train, y_train, x_test, y_test; images uint8, channels last
 # What reading a damaged file raises.
-DAMAGE = (OSError, EOFError, ValueError, RuntimeError, zlib.error, zipfile.BadZipFile,
-          tarfile.TarError)  # fmt: skip
+DAMAGE = (
+    OSError,
+    EOFError,
+    ValueError,
+    RuntimeError,
+    zlib.error,
+    zipfile.BadZipFile,
+    tarfile.TarError,
+)
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,1 @@
-"""Reading what a torch model computes."""
+"""What a torch model computes: its graph, its answers, and feature maps."""

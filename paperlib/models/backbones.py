@@ -15,9 +15,9 @@ import torch
 from PIL import Image
 from torch import nn
 
-from paperlib.devices import Device, out_of_memory, pick_device
 from paperlib.errors import InputError
-from paperlib.precision import true_float32_for_models
+from paperlib.system.devices import Device, out_of_memory, pick_device
+from paperlib.system.precision import true_float32_for_models
 
 _BATCH = 16
 _AUXILIARY = ("aux1.", "aux2.", "AuxLogits.")  # heads that only training uses

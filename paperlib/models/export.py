@@ -13,10 +13,10 @@ import torch
 from torch import Tensor, fx, nn
 from torch.overrides import TorchFunctionMode
 
-from paperlib.devices import out_of_memory
 from paperlib.errors import UnsupportedModelError
 from paperlib.models.graph import BATCH
-from paperlib.models.running import home_of, probes
+from paperlib.models.running import device_and_dtype, trial_inputs
+from paperlib.system.devices import out_of_memory
 
 aten = torch.ops.aten
 
@@ -114,20 +114,20 @@ def _quietly() -> Iterator[None]:
         logging.disable(level)
 
 
-def arguments_of(twin: nn.Module, record: Record) -> list[Tensor]:
-    own: dict[str, Tensor] = dict(twin.named_parameters("0", remove_duplicate=False))
-    own |= dict(twin.named_buffers("0", remove_duplicate=False))
+def arguments_of(clone: nn.Module, record: Record) -> list[Tensor]:
+    own: dict[str, Tensor] = dict(clone.named_parameters("0", remove_duplicate=False))
+    own |= dict(clone.named_buffers("0", remove_duplicate=False))
     tensors = [(record.constants | own)[name] for name in record.names]
-    example = probes(record.input_shape)[0][:BATCH].to(*home_of(twin))
+    example = trial_inputs(record.input_shape)[0][:BATCH].to(*device_and_dtype(clone))
     return [tensor.detach().clone() for tensor in (*tensors, example)]
 
 
-def record_forward(twin: nn.Module, shape: Sequence[int]) -> Record:
+def record_forward(clone: nn.Module, shape: Sequence[int]) -> Record:
     """Export an evaluation copy, and rewrite each change in place as a new value."""
     from torch.fx.experimental.proxy_tensor import make_fx
 
-    example = probes(shape)[0][:BATCH].to(*home_of(twin))
-    wrapper = _Wrapper(twin)
+    example = trial_inputs(shape)[0][:BATCH].to(*device_and_dtype(clone))
+    wrapper = _Wrapper(clone)
     branches = wrapper.branches = _Branches()
     try:
         with _quietly(), torch.compiler.set_stance("force_eager"):
@@ -139,16 +139,16 @@ def record_forward(twin: nn.Module, shape: Sequence[int]) -> Record:
             # This does the job of exported.run_decompositions({}) in a tenth of its time.
             functional = torch.func.functionalize(_Inlining(exported.graph_module).run)
             with fx.traceback.preserve_node_meta():
-                graph = make_fx(functional)(*arguments_of(twin, record)).graph
+                graph = make_fx(functional)(*arguments_of(clone, record)).graph
         if sum("assert_async" in str(node.target) for node in graph.nodes) < len(branches.taken):
             raise UnsupportedModelError("it has a branch that the graph does not show")
         return replace(record, graph=graph)
     except Exception as error:  # export runs the user's code, which may raise anything
         if out_of_memory(error):
             raise
-        parts = {id(part): (path, type(part).__name__) for path, part in twin.named_modules()}
+        parts = {id(part): (path, type(part).__name__) for path, part in clone.named_modules()}
         frames = traceback.walk_tb(error.__traceback__)
-        owners = [id(twin), *(id(frame.f_locals.get("self")) for frame, _ in frames)]
+        owners = [id(clone), *(id(frame.f_locals.get("self")) for frame, _ in frames)]
         layer = layer_name(*parts[[owner for owner in owners if owner in parts][-1]])
         cause = str(error).strip().partition("\n")[0].rstrip(".")
         if "DataDependent" in type(error).__name__ or "_local_scalar_dense" in cause:

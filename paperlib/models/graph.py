@@ -11,19 +11,22 @@ import torch
 from torch import Tensor
 from torch.fx.node import map_aggregate
 
-from paperlib.devices import with_float64
 from paperlib.errors import UnsupportedModelError
-from paperlib.inputs import as_array
+from paperlib.inputs.arrays import as_array
+from paperlib.inputs.tensors import chunks
+from paperlib.system.devices import with_float64
 
 BATCH = 2  # a graph is recorded on this many examples: the fewest that can show mixing
 _VALUES_AT_ONCE = 2**23
 _warn_of_loops = vars(torch._C._functorch)["_set_vmap_fallback_warning_enabled"]
 # The last operations of a model, from the output backwards, and the head that they amount to.
 _HEADS: dict[tuple[str, ...], str] = {
-    ("log", "softmax"): "log_softmax", ("log", "sigmoid"): "log_sigmoid",
-    ("exp", "log_softmax"): "softmax", ("exp", "log_sigmoid"): "sigmoid",
+    ("log", "softmax"): "log_softmax",
+    ("log", "sigmoid"): "log_sigmoid",
+    ("exp", "log_softmax"): "softmax",
+    ("exp", "log_sigmoid"): "sigmoid",
     **{(name,): name for name in ("softmax", "log_softmax", "sigmoid", "log_sigmoid")},
-}  # fmt: skip
+}
 
 
 class MixingError(UnsupportedModelError):
@@ -198,11 +201,11 @@ class Graph:
         z = self.run(x)
         return torch.cat([torch.zeros_like(z), z], 1) if self.width == 1 else z
 
-    def portions(self, x: Any) -> Iterator[Tensor]:
-        """The points in float64, in portions whose intermediate results fit in memory."""
+    def batches(self, x: Any) -> Iterator[Tensor]:
+        """The points in float64, in batches whose intermediate results fit in memory."""
         rows = max(BATCH, BATCH * _VALUES_AT_ONCE // sum(step.size for step in self.steps))
-        for start in range(0, len(x), rows):
-            yield torch.from_numpy(as_array(x[start : start + rows], "x").astype(np.float64))
+        for part in chunks(len(x), rows):
+            yield torch.from_numpy(as_array(x[part], "x").astype(np.float64))
 
     def rounding(self, x: Any, device: torch.device, whole: bool = False) -> float:
         """The largest error of the model's own precision, on these points and this device.
@@ -211,7 +214,7 @@ class Graph:
         """
         fine = with_float64(device)
         exact, coarse, largest = self.to(fine), self.to(device, self.precision), 0.0
-        for points in self.portions(x) if self.precision != torch.float64 else ():
+        for points in self.batches(x) if self.precision != torch.float64 else ():
             with torch.autocast(device.type, enabled=False):
                 error = coarse.run(points.to(device, self.precision), whole)
             error = error.to(fine) - exact.run(points.to(fine), whole)

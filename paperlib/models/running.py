@@ -10,8 +10,8 @@ import torch
 from torch import Tensor, nn
 from torch.fx.node import map_aggregate
 
-from paperlib.devices import CPU, out_of_memory
 from paperlib.errors import InputError
+from paperlib.system.devices import CPU, out_of_memory
 
 _REGISTERS = frozenset(vars(nn.Module()))
 _SCIKIT = {"identity": nn.Identity, "logistic": nn.Sigmoid, "tanh": nn.Tanh, "relu": nn.ReLU}
@@ -54,7 +54,7 @@ def _attributes(model: nn.Module) -> Iterator[Tensor]:
         yield from (leaf for leaf in leaves if isinstance(leaf, Tensor))
 
 
-def home_of(model: nn.Module) -> tuple[torch.device, torch.dtype]:
+def device_and_dtype(model: nn.Module) -> tuple[torch.device, torch.dtype]:
     """Where the model lives, and the type of its inputs: those of its first weight."""
     tensors = chain(model.parameters(), model.buffers(), _attributes(model))
     first = next((tensor for tensor in tensors if tensor.is_floating_point()), None)
@@ -73,9 +73,9 @@ def evaluation_copy(model: nn.Module) -> nn.Module:
             raise InputError(f"the model's weight {name!r} has no values yet")
         if not weight.detach().isfinite().all():
             raise InputError(f"the model's weight {name!r} holds NaN or infinity")
-    twin = private_copy(model)
-    twin.eval()  # an overridden train() may return nothing
-    return twin
+    clone = private_copy(model)
+    clone.eval()  # an overridden train() may return nothing
+    return clone
 
 
 @torch.no_grad()
@@ -84,15 +84,15 @@ def private_copy(model: nn.Module) -> nn.Module:
     # A tensor kept from a forward pass cannot be deep-copied while it has a graph.
     kept = {id(t): t.detach().clone() for t in _attributes(model) if not t.is_leaf}
     try:
-        twin = copy.deepcopy(model, kept)
+        clone = copy.deepcopy(model, kept)
     except (TypeError, RuntimeError) as error:
         if out_of_memory(error):
             raise
         raise InputError(f"the model, or one of its hooks, cannot be copied: {error}") from error
-    for part in twin.modules():
+    for part in clone.modules():
         if isinstance(part, nn.DataParallel):
             part.device_ids = []  # it then calls its module directly
-    return twin
+    return clone
 
 
 def input_shape_of(model: nn.Module) -> tuple[int, ...]:
@@ -107,7 +107,7 @@ def input_shape_of(model: nn.Module) -> tuple[int, ...]:
     raise InputError("give input_shape, such as (1, 28, 28): the model does not imply one")
 
 
-def probes(shape: Sequence[int]) -> tuple[Tensor, Tensor]:
+def trial_inputs(shape: Sequence[int]) -> tuple[Tensor, Tensor]:
     """Six fixed points of the unit cube, and five far around it."""
     generator = torch.Generator().manual_seed(0)
     inside = torch.rand(6, *shape, generator=generator, dtype=torch.float64, device=CPU)
@@ -136,18 +136,18 @@ def _how_to_choose(outputs: Any) -> str:
     )
 
 
-def own_outputs(twin: nn.Module, x: Tensor, finite: bool = True) -> Tensor:
+def own_outputs(clone: nn.Module, x: Tensor, finite: bool = True) -> Tensor:
     """What an evaluation copy returns, as float64 on the CPU, or an error that says why not.
 
     It runs without autocast, but otherwise under torch's flags as they stand.
     """
-    device, dtype = home_of(twin)
+    device, dtype = device_and_dtype(clone)
     # Compiling would only cost time. Asking for eager mode does too, as it loads the compiler.
-    compiled = any(hasattr(part, "_orig_mod") for part in twin.modules())
+    compiled = any(hasattr(part, "_orig_mod") for part in clone.modules())
     eager = torch.compiler.set_stance("force_eager") if compiled else nullcontext()
     try:
         with torch.no_grad(), torch.autocast(device.type, enabled=False), eager:
-            out = twin(x.to(device, dtype, copy=True, memory_format=torch.contiguous_format))
+            out = clone(x.to(device, dtype, copy=True, memory_format=torch.contiguous_format))
     except (RuntimeError, ValueError, IndexError, TypeError, AssertionError) as error:
         if out_of_memory(error):
             raise

@@ -1,1 +1,5 @@
-"""Exact nearest-neighbour search. ``search`` chooses among ``tree``, ``pruned`` and ``flat``."""
+"""Exact nearest neighbours.
+
+``by_class``, ``gap``, ``k_nearest`` and ``balls`` ask the questions. ``search`` hands each to one
+of three methods: ``tree``, ``pruned`` (with ``sketch``) or ``flat`` (with ``slabs``).
+"""

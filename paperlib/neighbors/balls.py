@@ -4,8 +4,9 @@ import math
 
 import numpy as np
 
-from paperlib.devices import Device
+from paperlib.inputs.tensors import extremes
 from paperlib.neighbors.search import WORKSPACE, Search
+from paperlib.system.devices import Device
 
 
 def inside_balls(
@@ -17,10 +18,8 @@ def inside_balls(
         return inside
     centres, radii = centres[radii > 0].reshape((radii > 0).sum(), -1), radii[radii > 0]
     points = points.reshape(len(points), -1)
-    farthest = max(float(x.max()) for x in (centres, points)) - min(
-        float(x.min()) for x in (centres, points)
-    )
-    radii = np.minimum(radii, 2 * farthest * math.sqrt(points.shape[1]) + 1)
+    span = np.ptp([*extremes(centres), *extremes(points)])
+    radii = np.minimum(radii, 2 * span * math.sqrt(points.shape[1]) + 1)
     # With a further coordinate sqrt(R^2 - r^2), every ball has the radius R in the plane of the
     # points, and the question becomes one of nearest neighbours.
     largest = radii.max()

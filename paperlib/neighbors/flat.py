@@ -11,7 +11,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from paperlib.neighbors.job import Job, Nearest, Progress, Shortlist, Tile, stretches, tiles
+from paperlib.inputs.tensors import chunks
+from paperlib.neighbors.job import Job, Nearest, Progress, Shortlist, Tile, tiles
 from paperlib.neighbors.slabs import TOLERANCE, Slabs, roots
 
 _CROWDED = 1 / 16  # beyond this share of candidates, float64 is cheaper than checking them
@@ -36,7 +37,7 @@ class Flat:
             if skip_self:  # a product of two tiles serves both
                 blocks = [(other.rows.ravel(), other) for other in packed[: place + 1]]
             else:
-                blocks = [(everyone[part], tile) for part in stretches(len(everyone), side)]
+                blocks = [(everyone[part], tile) for part in chunks(len(everyone), side)]
             for queries, other in blocks:
                 while not self._visit(found, queries, tile, other, skip_self):
                     self.precision = torch.float64
@@ -86,7 +87,7 @@ class Flat:
 
     def _settle_ties(self, found: Nearest) -> None:
         """Take each query's least distances from the differences, so that equal ones are equal."""
-        for part in stretches(len(found.row), self.slabs.side**2 // found.row.shape[1] + 1):
+        for part in chunks(len(found.row), self.slabs.side**2 // found.row.shape[1] + 1):
             distance, row = found.distance[part], found.row[part]
             close = distance <= distance.min(1, keepdims=True) * (1 + 2 * TOLERANCE)
             query, code = (close & (row >= 0)).nonzero()
@@ -95,7 +96,7 @@ class Flat:
     def shortlists(self, size: int) -> Iterator[Shortlist]:
         """The ``size`` points that the product puts nearest, for blocks of queries."""
         side, everyone = self.slabs.side, np.arange(len(self.job.query))
-        for block in stretches(len(everyone), max(1, min(side, side**2 // size))):
+        for block in chunks(len(everyone), max(1, min(side, side**2 // size))):
             rows, near, radius = self._shortlist(everyone[block], size)
             if self.precision == torch.float32 and (radius < np.median(near, 1)).mean() > 0.25:
                 self.precision = torch.float64
@@ -108,7 +109,7 @@ class Flat:
         train = np.arange(len(self.job.train))
         value = self.slabs.centre.new_full((len(queries), size), math.inf)
         row = torch.zeros_like(value, dtype=torch.long)
-        for part in stretches(len(train), self.slabs.side):
+        for part in chunks(len(train), self.slabs.side):
             squares, _, norms = self.slabs.squares(queries, train[part], self.precision)
             if part.start < size:
                 new, place = squares.T.topk(min(size, len(squares)), largest=False, sorted=False)

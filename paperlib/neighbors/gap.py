@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from paperlib.devices import Device
 from paperlib.errors import InputError
-from paperlib.inputs import as_labelled
-from paperlib.neighbors.job import magnitude, stretches
-from paperlib.neighbors.search import WORKSPACE, Progress, Search
+from paperlib.inputs.arrays import as_labelled
+from paperlib.inputs.tensors import chunks, magnitude
+from paperlib.neighbors.job import Progress
+from paperlib.neighbors.search import WORKSPACE, Search
+from paperlib.system.devices import Device
 
 _WIDE = 2048  # columns, from which a first look at blurred points pays
 _BLUR = 32  # neighbouring columns that blurring merges, at least
@@ -41,7 +42,9 @@ def separation_gap(
 ) -> Gap:
     r"""The empirical separation gap :math:`\delta_T` of Theorem 3.3, with the pair that sets it.
 
+    It is the least :math:`\|x_i - x_j\|_2` over the rows with :math:`y_i \ne y_j`.
     It bounds the true gap :math:`\delta_0` from above only, so it cannot stand in for it.
+    See the chapter "Label sets and the separation gap".
 
     >>> separation_gap([0.0, 0.25, 0.75, 1.0], ["a", "a", "b", "b"])
     Gap(distance=0.5, pair=(1, 2))
@@ -87,9 +90,12 @@ def _halves(codes: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
 
 
 def _across(
-    search: Search, left: np.ndarray, right: np.ndarray, ceiling: float,
+    search: Search,
+    left: np.ndarray,
+    right: np.ndarray,
+    ceiling: float,
     progress: Progress | None = None,
-) -> tuple[np.ndarray, np.ndarray]:  # fmt: skip
+) -> tuple[np.ndarray, np.ndarray]:
     """For each row of ``right``, its distance up to the ceiling, and its row of ``left``."""
     part = search.only(left, right)
     found = part.by_class(np.zeros(len(left), int), ceiling=ceiling, progress=progress)
@@ -108,7 +114,7 @@ class _Blurred:
         n, d = len(job.train), job.dimension
         run = min(d, max(_BLUR, math.ceil(8 * n * d / (job.workspace / 4))))
         points, largest = np.empty((n, d // run)), 0.0
-        for part in stretches(n, min(job.workspace // 64, 2**18) // d + 1):
+        for part in chunks(n, min(job.workspace // 64, 2**18) // d + 1):
             values = job.train.values(part, job.dtype, slice(d - d % run))
             points[part] = np.einsum("ijk->ij", values.reshape(len(values), -1, run), dtype=float)
             largest = max(largest, magnitude(values))

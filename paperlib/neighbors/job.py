@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from paperlib.devices import send
-from paperlib.inputs import extremes, torch_can_view
+from paperlib.inputs.tensors import chunks, torch_can_view
+from paperlib.system.devices import send
 
 Progress = Callable[[float], object]  # told each further share of the work that is done
 Index = np.ndarray | slice
@@ -63,11 +63,6 @@ class Rows:
         return values if self.unit == 1 else values / self.unit
 
 
-def magnitude(x: np.ndarray) -> float:
-    """The largest absolute value."""
-    return max(map(abs, extremes(x)))
-
-
 @dataclass(frozen=True)
 class Job:
     """Training rows, queries, and what may be spent on them.
@@ -107,7 +102,7 @@ class Job:
             torch.empty(2 * self.workspace, dtype=torch.uint8, device=self.device)
         except torch.OutOfMemoryError:
             return None
-        for part in stretches(len(data), self.workspace // 16 // self.dimension + 1):
+        for part in chunks(len(data), self.workspace // 16 // self.dimension + 1):
             values = np.require(data[part], dtype, ["C", "W"])
             whole[part].copy_(
                 torch.from_numpy(values if source.unit == 1 else values / source.unit)
@@ -122,7 +117,7 @@ class Job:
     ) -> Iterator[tuple[slice, Tensor]]:
         """``a[i] - b[j]`` in float64, in parts. Its norm is accurate however close they are."""
         values = min(self.workspace // 256, 2**18 if a.is_cpu else 2**24)
-        for part in stretches(len(i), max(1, values // a.shape[1])):
+        for part in chunks(len(i), max(1, values // a.shape[1])):
             yield part, b.index_select(0, j[part]).double().sub_(a.index_select(0, i[part]))
 
 
@@ -132,11 +127,6 @@ class Tile:
 
     classes: np.ndarray
     rows: np.ndarray
-
-
-def stretches(length: int, step: int) -> list[slice]:
-    """Cut ``range(length)`` into slices of at most ``step``."""
-    return [slice(start, min(start + step, length)) for start in range(0, length, step)]
 
 
 def pieces(codes: np.ndarray, capacity: int) -> list[tuple[int, np.ndarray]]:
@@ -151,12 +141,12 @@ def pieces(codes: np.ndarray, capacity: int) -> list[tuple[int, np.ndarray]]:
     return sorted(cut, key=lambda piece: len(piece[1]))
 
 
-def tiles(codes: np.ndarray, capacity: int, fold: int = 1) -> Iterator[Tile]:
-    """Pack pieces of like size together. Lines longer than ``fold`` are multiples of it."""
+def tiles(codes: np.ndarray, capacity: int, multiple: int = 1) -> Iterator[Tile]:
+    """Pack pieces of like size together. Lines longer than ``multiple`` are multiples of it."""
     left = pieces(codes, capacity)
     while left:
         longest = len(left[-1][1])
-        length = longest if longest < fold else math.ceil(longest / fold) * fold
+        length = longest if longest < multiple else math.ceil(longest / multiple) * multiple
         packed: dict[int, np.ndarray] = {}
         while left and (len(packed) + 1) * length <= capacity:
             code, piece = left[-1]

@@ -3,10 +3,11 @@
 from numbers import Integral
 from typing import Any
 
-from paperlib.devices import Device
 from paperlib.errors import InputError
-from paperlib.inputs import as_points, as_rows, in_same_order
-from paperlib.neighbors.search import WORKSPACE, Nearest, Search
+from paperlib.inputs.arrays import as_points, as_rows, in_same_order
+from paperlib.neighbors.job import Nearest
+from paperlib.neighbors.search import WORKSPACE, Search
+from paperlib.system.devices import Device
 
 
 def k_nearest(

@@ -7,14 +7,15 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from paperlib.neighbors.job import Job, Nearest, Progress, Tile, stretches, tiles
+from paperlib.inputs.tensors import chunks
+from paperlib.neighbors.job import Job, Nearest, Progress, Tile, tiles
+from paperlib.neighbors.products import product
 from paperlib.neighbors.sketch import Sketch, Sketcher, sketchers
-from paperlib.products import product
 
 _WIDEST = 16_000  # beyond this many columns, tiles are too short and float32 sums too long
 _NEVER = 1e37  # the bound of padding: infinity could turn into NaN in a product
 _INTEGERS = {2: torch.int16, 4: torch.int32, 8: torch.int64}
-_FOLD = 64  # bounds are first reduced to the minimum of each group of this many
+_GROUP = 64  # bounds are first reduced to the minimum of each group of this many
 _CROWDED = 1 / 25  # beyond this share of candidates, a tighter bound is cheaper than checking
 
 
@@ -26,12 +27,12 @@ class Pruned:
         # Of the workspace, a half goes to queries, and a quarter each to training rows and bounds.
         bytes_each = 12 if job.dtype == np.float32 else 24
         self.query_rows = max(1, workspace // 2 // (bytes_each * d + 600))
-        self.tile_rows = max(_FOLD, min(8192, workspace // 4 // (24 * d)) // _FOLD * _FOLD)
+        self.tile_rows = max(_GROUP, min(8192, workspace // 4 // (24 * d)) // _GROUP * _GROUP)
 
     @staticmethod
     def suits(job: Job) -> bool:
         """Whether the rows are short enough, and the workspace holds the least tile of them."""
-        return job.dimension <= min(_WIDEST, job.workspace // 4 // (24 * _FOLD))
+        return job.dimension <= min(_WIDEST, job.workspace // 4 // (24 * _GROUP))
 
     def sketchers(self) -> Iterator[Sketcher]:
         """Bounds to try in turn, cheapest first."""
@@ -46,8 +47,8 @@ class Pruned:
     ) -> None:
         """Lower ``found`` to each query's distance from each class."""
         job, bounds = self.job, self.sketchers()
-        sketcher, packed = next(bounds), list(tiles(codes, self.tile_rows, _FOLD))
-        for block in stretches(len(job.query), self.query_rows):
+        sketcher, packed = next(bounds), list(tiles(codes, self.tile_rows, _GROUP))
+        for block in chunks(len(job.query), self.query_rows):
             queries = job.load(job.query, block)
             sketch = _ahead(sketcher, queries)
             for tile in packed:
@@ -63,13 +64,19 @@ class Pruned:
         if self.job.device.type == "cpu":
             return min(self.job.workspace // 64, 2**24)
         # Short lines and the last sketcher can make a candidate of every pair.
-        sparse = tile.rows.shape[1] >= _FOLD and sketcher.dtype != torch.float64
+        sparse = tile.rows.shape[1] >= _GROUP and sketcher.dtype != torch.float64
         return self.job.workspace // (8 if sparse else 64)
 
     def _visit(
-        self, found: Nearest, block: slice, queries: Tensor, query_sketch: Sketch | None,
-        tile: Tile, sketcher: Sketcher, skip_self: bool,
-    ) -> bool:  # fmt: skip
+        self,
+        found: Nearest,
+        block: slice,
+        queries: Tensor,
+        query_sketch: Sketch | None,
+        tile: Tile,
+        sketcher: Sketcher,
+        skip_self: bool,
+    ) -> bool:
         """Improve ``found`` from one tile. Give up, with False, if the bounds are too loose."""
         job, rows = self.job, tile.rows.ravel()
         points = job.load(job.train, rows.clip(0))
@@ -80,15 +87,14 @@ class Pruned:
         if query_sketch is None:
             step = min(step, self.query_rows // 4 + 1)
         checked = 0
-        for part in stretches(len(queries), step):
+        for part in chunks(len(queries), step):
             first = block.start + part.start
             asked = query_sketch[part] if query_sketch else sketcher(queries[part])
             bound = product(asked.short, weights)
             if skip_self:
                 own = np.flatnonzero((rows >= first) & (rows < first + len(bound)))
-                bound.view(-1).index_fill_(
-                    0, job.send((rows[own] - first) * len(rows) + own), _NEVER
-                )
+                itself = job.send((rows[own] - first) * len(rows) + own)
+                bound.view(-1).index_fill_(0, itself, _NEVER)
             upper = job.send(found.distance[first : first + len(bound), tile.classes].ravel() ** 2)
             allowed = min(part.stop * len(rows) * _CROWDED + 1000 - checked, job.workspace / 1024)
             if sketcher.dtype == torch.float64:
@@ -122,11 +128,11 @@ def _contenders(
     """
     columns, classes = bound.shape[1], len(upper) // len(bound)
     length = columns // classes
-    fold = _FOLD if length % _FOLD == 0 else 1
+    group_size = _GROUP if length % _GROUP == 0 else 1
     # As integers, floats from 0 up keep their order and negative ones stay below: that is all
     # that is needed here, and integers compare faster. Rounding to `precision` keeps order too.
     precision, integer = bound.dtype, _INTEGERS[bound.itemsize]
-    bound = bound.reshape(-1, fold).view(integer)
+    bound = bound.reshape(-1, group_size).view(integer)
     least = bound.amin(1).view(len(upper), -1)
 
     def limits() -> Tensor:
@@ -140,9 +146,9 @@ def _contenders(
     # In each cell, the point with the least bound gives an upper bound on the answer.
     group = least.argmin(1) + torch.arange(len(upper), device=bound.device) * least.shape[1]
     value, lane = bound.index_select(0, group).min(1)
-    guesses = (group * fold + lane)[value <= limits()]
+    guesses = (group * group_size + lane)[value <= limits()]
     guesses_low = tighten(guesses)
-    bound.view(-1).index_fill_(0, group * fold + lane, torch.iinfo(integer).max)
+    bound.view(-1).index_fill_(0, group * group_size + lane, torch.iinfo(integer).max)
 
     # Only points whose lower bound lies below that need a closer look.
     limit = limits()[:, None]
@@ -151,7 +157,7 @@ def _contenders(
     if below.count_nonzero() > allowed:
         return None
     hit, lane = below.nonzero(as_tuple=True)
-    rivals = group[hit] * fold + lane
+    rivals = group[hit] * group_size + lane
     place, low = torch.cat([guesses, rivals]), torch.cat([guesses_low, tighten(rivals)])
     place = place[low <= upper[place // length]]
     return place // columns, place % columns, len(rivals)

@@ -7,16 +7,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from paperlib.devices import Device, pick_device
 from paperlib.errors import InputError
-from paperlib.neighbors.copies import first_copies
+from paperlib.inputs.tensors import magnitude
 from paperlib.neighbors.flat import Flat
-from paperlib.neighbors.job import Index, Job, Nearest, Progress, Rows, Shortlist, magnitude
+from paperlib.neighbors.job import Index, Job, Nearest, Progress, Rows, Shortlist
 from paperlib.neighbors.pruned import Pruned
+from paperlib.neighbors.thinning import first_copies
 from paperlib.neighbors.tree import Tree
-from paperlib.precision import true_float32
-
-__all__ = ["WORKSPACE", "Nearest", "Progress", "Search"]
+from paperlib.system.devices import Device, pick_device
+from paperlib.system.precision import true_float32
 
 WORKSPACE = 2**30  # bytes
 _SMALL = 2**24  # pairs times columns that any method goes through in a moment

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from paperlib.products import dots, product
+from paperlib.neighbors.products import dots, product
 
 _BLOCK = 256  # columns projected at a time; short sums keep the rounding bound small
 

@@ -7,8 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from paperlib.neighbors.job import Job, stretches
-from paperlib.products import dots, product
+from paperlib.inputs.tensors import chunks
+from paperlib.neighbors.job import Job
+from paperlib.neighbors.products import dots, product
 
 TOLERANCE = 5e-10  # a squared distance from a product stands if its rounding is below this share
 # Columns summed at a time. Short sums keep the rounding bound small; and this many products of
@@ -92,10 +93,8 @@ class Slabs:
         """The distances of these pairs, from float64 products wherever those are accurate."""
         out = np.empty(len(rows))
         for places, i, j, slabs in self._groups(queries, rows, torch.float64):
-            total, (across, down) = (
-                self.centre.new_zeros(len(i)),
-                self.centre.new_zeros(2, self.side),
-            )
+            total = self.centre.new_zeros(len(i))
+            across, down = self.centre.new_zeros(2, self.side)
             for a, b in slabs:
                 total += dots(b, j, a, i)
                 across[: len(a)] += _squared_norms(a)
@@ -122,7 +121,7 @@ class Slabs:
     def _slabs(self, queries: np.ndarray, rows: np.ndarray, centred: torch.dtype | None) -> _Slabs:
         """Both sets of rows: as they are, or centred and in the given precision."""
         job, width = self.job, self.width if centred == torch.float32 else min(self.width, 512)
-        for columns in stretches(job.dimension, width):
+        for columns in chunks(job.dimension, width):
             a, b = job.load(job.query, queries, columns), job.load(job.train, rows, columns)
             if centred is not None:
                 wider = torch.promote_types(a.dtype, centred)

@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 import torch
 
-from paperlib.neighbors.job import Job, Nearest, Progress, Shortlist, pieces, stretches
+from paperlib.inputs.tensors import chunks
+from paperlib.neighbors.job import Job, Nearest, Progress, Shortlist, pieces
 
-_PROBES = 32  # queries in the trial
+_TRIAL_QUERIES = 32  # queries in the trial
 _CACHE = 2**21  # bytes of points that stay in the cache in any order
 
 
-def _grow(points: np.ndarray, leaf: int = 16) -> Any:
+def _kd_tree(points: np.ndarray, leaf: int = 16) -> Any:
     from scipy.spatial import cKDTree  # its import takes longer than a small search
 
     return cKDTree(points, leaf)
@@ -22,7 +23,7 @@ def _grow(points: np.ndarray, leaf: int = 16) -> Any:
 
 def _near_together(points: np.ndarray) -> np.ndarray:
     """An order in which near points mostly follow one another."""
-    return np.asarray(_grow(points, leaf=128).indices)
+    return np.asarray(_kd_tree(points, leaf=128).indices)
 
 
 class Tree:
@@ -34,19 +35,19 @@ class Tree:
         self.capacity = max(1, job.workspace // 4 // (12 * job.dimension + 64))
         self.pieces = pieces(codes, self.capacity)
 
-    def _plant(self, code: int, rows: np.ndarray) -> tuple[int, np.ndarray, Any]:
+    def _tree_of(self, code: int, rows: np.ndarray) -> tuple[int, np.ndarray, Any]:
         points = self.job.train.values(rows)
         if points.nbytes > _CACHE:  # SciPy leaves them in place, scattered over the memory
             order = _near_together(points)
             rows, points = rows[order], points[order]
-        return code, rows, _grow(points)
+        return code, rows, _kd_tree(points)
 
     @cached_property
     def _largest(self) -> tuple[int, np.ndarray, Any]:
-        return self._plant(*self.pieces[-1])
+        return self._tree_of(*self.pieces[-1])
 
     def _trees(self) -> Iterator[tuple[int, np.ndarray, Any]]:
-        yield from (self._plant(*piece) for piece in self.pieces[:-1])
+        yield from (self._tree_of(*piece) for piece in self.pieces[:-1])
         yield self._largest
 
     def visits_fewer(self, share: float, k: int, ceiling: float) -> bool:
@@ -55,10 +56,10 @@ class Tree:
         Points are counted, not timed, so that the same data always takes the same method.
         """
         tree, query = self._largest[2], self.job.query
-        probes = query.values(np.random.default_rng(0).integers(len(query), size=_PROBES))
-        radii = np.minimum(tree.query(probes, [min(k, tree.n)])[0][:, 0], ceiling)
-        left = share * tree.n * _PROBES
-        for point, radius in zip(probes, radii, strict=True):
+        tried = query.values(np.random.default_rng(0).integers(len(query), size=_TRIAL_QUERIES))
+        radii = np.minimum(tree.query(tried, [min(k, tree.n)])[0][:, 0], ceiling)
+        left = share * tree.n * _TRIAL_QUERIES
+        for point, radius in zip(tried, radii, strict=True):
             outside = np.maximum(tree.mins - point, point - tree.maxes).clip(0)
             at, stack = point.tolist(), [(tree.tree, outside.tolist())]
             while stack and left > 0:
@@ -67,7 +68,9 @@ class Tree:
                     left -= node.children
                     continue
                 beyond = [*offsets[:axis], at[axis] - node.split, *offsets[axis + 1 :]]
-                near, far = (node.lesser, node.greater)[:: 1 if beyond[axis] < 0 else -1]
+                near, far = node.lesser, node.greater
+                if beyond[axis] >= 0:
+                    near, far = far, near
                 stack.append((near, offsets))
                 if math.hypot(*beyond) <= radius:
                     stack.append((far, beyond))
@@ -83,7 +86,7 @@ class Tree:
         self, found: Nearest, codes: np.ndarray, skip_self: bool, progress: Progress
     ) -> None:
         """Lower ``found`` to each query's distance from each class."""
-        for block in stretches(len(self.job.query), self.capacity):
+        for block in chunks(len(self.job.query), self.capacity):
             order, points = self._in_order(block)
             queries = block.start + order
             limit = found.distance[block].max() * (1 + 1e-12)
@@ -93,9 +96,11 @@ class Tree:
                 for among, k in ((own != code, 1), (own == code, 2)):
                     asker = queries[among]
                     near, place = tree.query(
-                        points[among], range(1, k + 1), distance_upper_bound=limit,
+                        points[among],
+                        range(1, k + 1),
+                        distance_upper_bound=limit,
                         workers=self.workers,
-                    )  # fmt: skip
+                    )
                     distance, row = near[:, 0], rows[place[:, 0]]
                     if k == 2:
                         itself = row == asker
@@ -108,7 +113,7 @@ class Tree:
     def shortlists(self, size: int) -> Iterator[Shortlist]:
         """The ``size`` nearest points, for blocks of queries."""
         step = min(self.capacity, self.job.workspace // 256 // size + 1)
-        for block in stretches(len(self.job.query), step):
+        for block in chunks(len(self.job.query), step):
             order, points = self._in_order(block)
             near, row = np.empty((len(order), 0)), np.empty((len(order), 0), int)
             for _, rows, tree in self._trees():

@@ -8,13 +8,12 @@ import numpy as np
 import torch
 from torch.nn.functional import normalize
 
-from paperlib.bound import ContradictionError
-from paperlib.errors import UnsupportedModelError, check_choice
+from paperlib.errors import ContradictionError, UnsupportedModelError, check_choice
 from paperlib.models.dense import Layer, dense_layers, spectral_norm
 from paperlib.models.gains import step_bound
 from paperlib.models.graph import Graph
-from paperlib.models.reading import read_graph
-from paperlib.models.running import as_module, input_shape_of, probes
+from paperlib.models.running import as_module, input_shape_of, trial_inputs
+from paperlib.models.tracing import trace
 
 # Softmax's constant from l2 to l-infinity. The float lies just above the real sqrt(2) / 4.
 SOFTMAX_CONSTANT = math.sqrt(2) / 4
@@ -44,7 +43,7 @@ def lipschitz_bound(
     The logits are the model's output, or if it ends in a softmax, a sigmoid or the logarithm of
     one, what goes into that. The output of a final ``LogSoftmax`` can be steeper than L. The
     bound is for the weights in exact arithmetic and in evaluation mode, and the model is not
-    changed.
+    changed. See the chapter "Accuracy and smoothness".
 
     Args:
         input_shape: Without the batch axis. A fully connected model implies it.
@@ -63,7 +62,7 @@ def lipschitz_bound(
     """
     check_choice("method", method, ("tight", "product"))
     model, shape = as_module(model), (input_shape,) if isinstance(input_shape, int) else input_shape
-    graph = read_graph(model, shape or input_shape_of(model))
+    graph = trace(model, shape or input_shape_of(model))
     if not graph.head:
         return graph_bound(graph, method)
     bound = LogitBound(graph_bound(graph, method))
@@ -73,7 +72,7 @@ def lipschitz_bound(
 
 @torch.inference_mode(False)
 def graph_bound(graph: Graph, method: str = "tight") -> float:
-    """:func:`lipschitz_bound` for a model that has been read, checked against slopes found."""
+    """:func:`lipschitz_bound` for a model that has been traced, checked against slopes found."""
     try:
         layers = dense_layers(graph)
         bound = tight_bound(layers) if method == "tight" else product_bound(layers)
@@ -91,8 +90,8 @@ def graph_bound(graph: Graph, method: str = "tight") -> float:
 
 @torch.enable_grad()
 def _steep_slope(graph: Graph) -> float:
-    """A slope that the logits really have, from a few steps of power iteration at the probes."""
-    x = torch.cat(probes(graph.input_shape))[4:8].flatten(1).requires_grad_()
+    """A slope that the logits really have, from a few steps of power iteration at a few points."""
+    x = torch.cat(trial_inputs(graph.input_shape))[4:8].flatten(1).requires_grad_()
     z = graph.run(x)
     direction = z.detach() - z.detach().roll(1, 0)
     for _ in range(3):

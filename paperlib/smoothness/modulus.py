@@ -1,7 +1,7 @@
 """A certified bracket for the smoothness delta_f (Jin et al., Definition 2.16)."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import product
@@ -9,23 +9,20 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
-from paperlib.bound import ContradictionError
-from paperlib.devices import Device, pick_device
-from paperlib.errors import InputError, UnsupportedModelError
-from paperlib.inputs import as_array
+from paperlib.errors import ContradictionError, InputError, UnsupportedModelError
+from paperlib.models.classifier import Classifier, Outputs
 from paperlib.models.dense import Layer, dense_layers
 from paperlib.models.graph import Graph
-from paperlib.models.outputs import Classifier, Outputs
 from paperlib.smoothness.enclosures import Polyline, enclose_logits, linear_pieces
+from paperlib.smoothness.gradient_search import first_pairs, gradient_search
 from paperlib.smoothness.lipschitz import SOFTMAX_CONSTANT, graph_bound, tight_bound
 from paperlib.smoothness.pair_search import closest_pair
 from paperlib.smoothness.two_class_line import two_class_bracket
+from paperlib.system.devices import Device, pick_device
 
-_PAIRS, _ROUNDS = 16, 120
 Cube = tuple[np.ndarray, float]  # its lowest corner, as a flat vector, and its side
-Logits = Callable[[Tensor], Tensor]
 
 
 @dataclass(frozen=True)
@@ -63,7 +60,8 @@ def inverse_modulus(
     Fully connected networks with one or two inputs get a search of all pairs. For the rest, the
     lower end is Eq. 3 and the upper end is the best pair that gradient steps find. The logits are
     as for :func:`lipschitz_bound`, and a single one is that of the second class. The model counts
-    as its weights in exact arithmetic, in evaluation mode, and is not changed.
+    as its weights in exact arithmetic, in evaluation mode, and is not changed. The chapter
+    "Accuracy and smoothness" explains the definition and both searches.
 
     Args:
         input_shape: Without the batch axis. A fully connected model implies it.
@@ -72,6 +70,7 @@ def inverse_modulus(
         starts: Points of the cube, such as training data, to start the gradient steps from.
         outputs: As for :func:`certify`.
 
+    >>> from torch import nn
     >>> line = nn.Linear(1, 2, bias=False)
     >>> line.weight.data = torch.tensor([[0.0], [4.0]])  # f_1(x) = sigmoid(4x)
     >>> bracket = inverse_modulus(line, 0.25)  # sigmoid(4x) = 3/4 at x = ln(3) / 4
@@ -88,11 +87,16 @@ def inverse_modulus(
 
 @torch.inference_mode(False)
 def graph_bracket(
-    graph: Graph, eps: float, *, tolerance: float | None = None,
-    starts: np.ndarray | Tensor | None = None, cube: Cube | None = None,
-    lipschitz: float | None = None, device: Device = None,
-) -> Bracket:  # fmt: skip
-    """:func:`inverse_modulus` for a model that has been read, on the unit cube or on another."""
+    graph: Graph,
+    eps: float,
+    *,
+    tolerance: float | None = None,
+    starts: np.ndarray | Tensor | None = None,
+    cube: Cube | None = None,
+    lipschitz: float | None = None,
+    device: Device = None,
+) -> Bracket:
+    """:func:`inverse_modulus` for a model that has been traced, on the unit cube or on another."""
     d = math.prod(graph.input_shape)
     corner, side = cube or (np.zeros(d), 1.0)
     try:
@@ -108,9 +112,9 @@ def graph_bracket(
             return Bracket(math.inf, math.inf, None, "Lipschitz bound")
         device = pick_device(device)
         moved, origin = graph.to(device), torch.tensor(corner, device=device)
-        upper, witness = _gradient_search(
+        upper, witness = gradient_search(
             lambda u: moved.logits(origin + side * u),
-            _first_pairs(d, starts, corner, side).to(device),
+            first_pairs(d, starts, corner, side).to(device),
             eps,
         )
         found = Bracket(lower, upper, witness, "Lipschitz bound and gradient search")
@@ -127,6 +131,7 @@ def graph_bracket(
 
 
 def _lipschitz_floor(eps: float, lipschitz: float) -> float:
+    """Eq. 3: delta_f(eps) >= eps / Lip(f)."""
     return eps / (lipschitz * SOFTMAX_CONSTANT) * (1 - 1e-12) if lipschitz else math.inf
 
 
@@ -167,66 +172,3 @@ def _search_all_pairs(layers: list[Layer], eps: float, tolerance: float | None) 
         return found
     floor = min(_lipschitz_floor(eps, tight_bound(layers)), found.upper)
     return Bracket(max(found.lower, floor), found.upper, found.witness, found.method)
-
-
-def _first_pairs(
-    d: int, starts: np.ndarray | Tensor | None, corner: np.ndarray, side: float
-) -> Tensor:
-    generator = torch.Generator().manual_seed(0)
-    ends = torch.rand(2, _PAIRS, d, generator=generator, dtype=torch.float64, device="cpu")
-    if starts is None:
-        return ends
-    chosen = torch.randint(len(starts), (2 * _PAIRS,), generator=generator, device="cpu").tolist()
-    points = as_array([starts[row] for row in chosen], "starts").reshape(ends.shape)
-    return torch.from_numpy((points - corner) / side).clamp(0, 1)
-
-
-def _gradient_search(logits: Logits, ends: Tensor, eps: float) -> tuple[float, np.ndarray | None]:
-    """Pull pairs apart in probability within a radius that shrinks each time they reach eps."""
-    d, device = ends.shape[2], ends.device
-    scores = logits(ends[1])
-    own = torch.arange(_PAIRS, device=device) % scores.shape[1]
-    own[::2] = scores.argmax(1)[::2]
-    is_own = nn.functional.one_hot(own, scores.shape[1]).bool()
-    radius = ends.new_full((_PAIRS, 1), math.sqrt(d))
-    upper, witness = math.inf, None
-    for pace in np.geomspace(0.4, 0.004, _ROUNDS):
-        with torch.enable_grad():
-            points = ends.clone().requires_grad_()
-            z = logits(points).reshape(2, _PAIRS, -1)
-            odds = z[:, is_own] - z.masked_fill(is_own, -math.inf).logsumexp(2)
-            (gradient,) = torch.autograd.grad(odds[1].sum() - odds[0].sum(), points)
-        p, odds = z.detach().softmax(2), odds.detach()
-        reached = (p[1] - p[0]).abs().amax(1) >= eps + 1e-10
-        distance = (ends[1] - ends[0]).norm(dim=1).masked_fill(~reached, math.inf)
-        if distance.min() < upper:
-            upper, witness = distance.min().item(), ends[:, distance.argmin()].clone()
-        # The gradient of f_k(y) - f_k(x), up to a factor, in a form that survives saturation.
-        gradient *= (nn.functional.logsigmoid(odds) + nn.functional.logsigmoid(-odds)).softmax(0)[
-            ..., None
-        ]
-        gradient[((ends == 0) & (gradient < 0)) | ((ends == 1) & (gradient > 0))] = 0
-        radius = (radius * torch.where(reached, 1 - pace, 1 + pace / 2)[:, None]).clamp(max=d**0.5)
-        length = gradient.square().sum((0, 2)).sqrt().clamp_min(1e-300)[:, None]
-        ends = (ends + min(0.5, 4 * pace) * radius * gradient / length).clamp(0, 1)
-        middle, span = ends.mean(0), (ends[1] - ends[0]).norm(dim=1, keepdim=True)
-        ends = (middle + (ends - middle) * (radius / span).clamp(max=1)).clamp(0, 1)
-    if witness is None:
-        return math.inf, None
-    witness = _zoom(logits, witness, eps)
-    upper = (witness[1] - witness[0]).norm().item() * (1 + 1e-12)
-    return upper, witness.cpu().numpy()
-
-
-def _zoom(logits: Logits, pair: Tensor, eps: float) -> Tensor:
-    """Move to the shortest stretch of the segment that still reaches eps."""
-    shares = torch.linspace(0, 1, 33, dtype=pair.dtype, device=pair.device)
-    for _ in range(12):
-        points = torch.lerp(pair[0], pair[1], shares[:, None]).clamp(0, 1)
-        p = logits(points).softmax(1)
-        reached = (p[:, None] - p[None]).abs().amax(2) >= eps + 1e-10
-        spans = (shares[:, None] - shares).abs().masked_fill(~reached, 2)
-        if spans.min() >= 1:
-            break
-        pair = points[list(divmod(int(spans.argmin()), len(shares)))]
-    return pair

@@ -10,6 +10,7 @@ from itertools import product
 
 import numpy as np
 
+from paperlib.inputs.tensors import chunks
 from paperlib.models.dense import ROUNDOFF
 from paperlib.smoothness.enclosures import Enclosure, enclose_softmax
 
@@ -28,9 +29,8 @@ class _Boxes:
         self.centre = (self.start + self.end) / 2
         self.half = (self.end - self.start) / 2
         parts = []
-        for first in range(0, len(self.centre), _CHUNK):
-            centre = self.centre[first : first + _CHUNK]
-            half = self.half[first : first + _CHUNK] + 2 * ROUNDOFF
+        for part in chunks(len(self.centre), _CHUNK):
+            centre, half = self.centre[part], self.half[part] + 2 * ROUNDOFF
             model, low, high = enclose_softmax(self.enclose(centre, half), half)
             parts.append((*model, low, high))
         self.value, self.slope, self.error, self.low, self.high = map(
@@ -114,7 +114,7 @@ def closest_pair(
             break
         # In 1-D, three correct digits come cheaply even when delta_f is below the tolerance.
         width = min(tolerance, max(upper / 1000, 1e-11)) if d == 1 else tolerance
-        parts = [slice(i, i + 16 * _CHUNK) for i in range(0, len(a), 16 * _CHUNK)]
+        parts = chunks(len(a), 16 * _CHUNK)
         least = np.concatenate([_least_distance(boxes, a[p], b[p], k[p], eps) for p in parts])
         near = least < upper
         if near.any():

@@ -6,14 +6,14 @@ import numpy as np
 import torch
 from torch.nn.functional import normalize
 
-from paperlib.bound import ContradictionError
-from paperlib.devices import Device, pick_device
-from paperlib.errors import UnsupportedModelError
+from paperlib.errors import ContradictionError, UnsupportedModelError
+from paperlib.inputs.tensors import evenly_spaced
+from paperlib.models.classifier import Classifier
 from paperlib.models.dense import Layer, dense_layers
 from paperlib.models.graph import Graph
-from paperlib.models.outputs import Classifier
-from paperlib.models.running import home_of
+from paperlib.models.running import device_and_dtype
 from paperlib.smoothness.lipschitz import tight_bound
+from paperlib.system.devices import Device, pick_device
 
 _ATTACKED, _STEPS = 32, 6
 _CAUTION = 16  # a lead must exceed the rounding errors that were seen this many times
@@ -34,9 +34,12 @@ def margin_constants(graph: Graph, lipschitz: float) -> np.ndarray:
 
 
 def certified_radii(
-    logits: np.ndarray, labels: np.ndarray, constants: np.ndarray,
-    relative: float = 1e-10, absolute: float = 0.0,
-) -> np.ndarray:  # fmt: skip
+    logits: np.ndarray,
+    labels: np.ndarray,
+    constants: np.ndarray,
+    relative: float = 1e-10,
+    absolute: float = 0.0,
+) -> np.ndarray:
     """Within this l2 distance of each point, its label has the largest logit. 0 if it has not.
 
     ``relative`` and ``absolute`` are taken off each lead, for rounding.
@@ -54,9 +57,13 @@ def certified_radii(
 
 
 def own_radii(
-    classifier: Classifier, x: np.ndarray, logits: np.ndarray, labels: np.ndarray,
-    lipschitz: float, device: Device = None,
-) -> np.ndarray:  # fmt: skip
+    classifier: Classifier,
+    x: np.ndarray,
+    logits: np.ndarray,
+    labels: np.ndarray,
+    lipschitz: float,
+    device: Device = None,
+) -> np.ndarray:
     """Radii for the model as it really runs: shortened for its rounding, and then attacked.
 
     The radii in exact arithmetic are proved. The allowance for rounding is measured, at the
@@ -70,11 +77,13 @@ def own_radii(
     (rows,) = radii.nonzero()
     if not len(rows):
         return radii
-    rows = rows[:: -(-len(rows) // _ATTACKED)]
+    rows = evenly_spaced(rows, _ATTACKED)
     reach = np.minimum(radii[rows, None], 1e6 * (1 + np.abs(x[rows].astype(float)).max()))
     ways = _attack(graph.to(device), x[rows], labels[rows], reach, device)
-    home = home_of(classifier.model)[0]
-    noise = _CAUTION * max(graph.rounding(points, home) for points in (x, x[rows] + reach * ways))
+    model_device = device_and_dtype(classifier.model)[0]
+    noise = _CAUTION * max(
+        graph.rounding(points, model_device) for points in (x, x[rows] + reach * ways)
+    )
     if graph.head.endswith("sigmoid") and graph.width > 1:
         # Sigmoids tie once they saturate. Within +-limit their slope is about sqrt(eps) or more.
         limit, own = -math.log(eps) / 2, labels[:, None] == np.arange(graph.width)

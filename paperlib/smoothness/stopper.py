@@ -6,13 +6,13 @@ from typing import Any
 
 from torch import nn
 
-from paperlib.devices import with_float64
 from paperlib.errors import InputError, UnsupportedModelError
-from paperlib.inputs import as_labelled
+from paperlib.inputs.arrays import as_labelled
+from paperlib.models.classifier import Classifier, Outputs, losses
 from paperlib.models.graph import Graph
-from paperlib.models.outputs import Classifier, Outputs, losses
-from paperlib.models.running import home_of
+from paperlib.models.running import device_and_dtype
 from paperlib.smoothness.lipschitz import graph_bound
+from paperlib.system.devices import with_float64
 
 _STATE = ("c", "patience", "outputs", "history", "best_check", "_best_state")
 
@@ -25,8 +25,9 @@ def smoothness(mean_loss: float, lipschitz: float, c: float) -> float:
 class SmoothnessStopper:
     """Stop when Delta_f has passed its peak, and go back to the weights at the peak.
 
-    The rule needs no validation set, but it can fail to stop at all: read the chapter on stopping
-    before you rely on it. It measures on the model's device, and exports the model only once.
+    Delta_f is (exp(-mean training loss) - c) over the product of the layers' norms. The rule needs
+    no validation set, but it can fail to stop at all: read the chapter "Does stopping at the peak
+    help?" before you rely on it. It measures on the model's device, and exports the model once.
 
     Args:
         c: The confidence that the mean training loss must reach before Delta_f is positive.
@@ -54,7 +55,7 @@ class SmoothnessStopper:
     (True, True)
     """
 
-    outputs: Outputs = "auto"
+    outputs: Outputs = "auto"  # the default serves stoppers that were pickled without one
     _graph: Graph | None = None
 
     def __init__(
@@ -73,7 +74,7 @@ class SmoothnessStopper:
         classifier = Classifier(self.model, points.shape[1:], points, self.outputs, self._graph)
         if classifier.graph is None:
             raise UnsupportedModelError(classifier.refusal)
-        self._graph, device = classifier.graph, home_of(self.model)[0]
+        self._graph, device = classifier.graph, device_and_dtype(self.model)[0]
         logits = classifier.logits(points, with_float64(device))
         loss = losses(logits, classifier.codes(labels)).mean()
         value = smoothness(loss, graph_bound(self._graph, "product"), self.c)

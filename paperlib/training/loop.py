@@ -1,9 +1,9 @@
 """One seeded training loop, with callbacks and checkpoints."""
 
+import math
 import time
 import zipfile
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, Literal
@@ -14,15 +14,18 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
-from paperlib.devices import Device, pick_device, send
-from paperlib.files import atomic
-from paperlib.precision import true_float32
+from paperlib.inputs.tensors import chunks
+from paperlib.system.devices import Device, pick_device
+from paperlib.system.files import atomic
+from paperlib.system.precision import true_float32
 from paperlib.training.networks import seeded
+from paperlib.training.step import Loss, TrainingStep, products
 
 Callback = Callable[[nn.Module], Mapping[str, float] | None]
 Sampling = Literal["fresh", "epochs"]
 CHECKPOINT_SECONDS = 60.0
 _ADAM = partial(torch.optim.Adam, fused=True)
+_ALL = np.empty(0, np.int64)
 
 
 @lru_cache(maxsize=1)
@@ -34,12 +37,8 @@ def batch_rows(n: int, size: int, sampling: Sampling, seed: int, step: int) -> n
     """The batch of a step, counted from 0. It depends on nothing else, so training can resume."""
     if sampling == "fresh":
         return np.random.default_rng([seed, step]).choice(n, min(size, n), replace=False)
-    epoch, batch = divmod(step, -(-n // size))
+    epoch, batch = divmod(step, math.ceil(n / size))
     return _epoch_order(n, seed, epoch)[batch * size : (batch + 1) * size]
-
-
-def _products(device: torch.device, mixed_precision: bool) -> AbstractContextManager[Any]:
-    return torch.autocast(device.type, torch.bfloat16) if mixed_precision else nullcontext()
 
 
 def _saved_state(checkpoint: Path, device: torch.device) -> dict[str, Any] | None:
@@ -58,7 +57,7 @@ def train(
     learning_rate: float = 1e-3,
     batch_size: int | None = None,
     sampling: Sampling = "fresh",
-    loss: Callable[[Tensor, Tensor], Tensor] = cross_entropy,
+    loss: Loss = cross_entropy,
     optimizer: Callable[..., torch.optim.Optimizer] = _ADAM,
     constrain: Callable[[nn.Module], None] | None = None,
     callbacks: Sequence[Callback] = (),
@@ -101,22 +100,15 @@ def train(
     elif constrain:
         constrain(model)
 
+    update = TrainingStep(
+        model, inputs, targets, loss, updater, mixed_precision, repeats=optimizer is _ADAM
+    )
     saved_at = time.monotonic()
     model.train()
     with seeded(seed, device) as generator, true_float32(device):
         for step in range(done + 1, steps + 1):
             generator.manual_seed(seed * 1_000_003 + step)  # dropout resumes exactly, too
-            batch, wanted = inputs, targets
-            if batch_size:
-                rows = send(batch_rows(len(x), batch_size, sampling, seed, step - 1), device)
-                # index_select is the faster, but only indexing keeps images' channels last.
-                batch = inputs.index_select(0, rows) if inputs.ndim == 2 else inputs[rows]
-                wanted = targets[rows]
-            with _products(device, mixed_precision):
-                value = loss(model(batch), wanted)
-            updater.zero_grad()
-            value.backward()
-            updater.step()
+            update(batch_rows(len(x), batch_size, sampling, seed, step - 1) if batch_size else _ALL)
             if constrain:
                 constrain(model)
             if callbacks and (step % every == 0 or step == steps):
@@ -145,10 +137,10 @@ def predict(
     """The model's outputs, computed in batches on its device and returned on the CPU."""
     weight = next(model.parameters())
     batches = (
-        torch.as_tensor(x[start : start + batch_size], dtype=weight.dtype, device=weight.device)
-        for start in range(0, len(x), batch_size)
+        torch.as_tensor(x[rows], dtype=weight.dtype, device=weight.device)
+        for rows in chunks(len(x), batch_size)
     )
-    with true_float32(weight.device), _products(weight.device, mixed_precision):
+    with true_float32(weight.device), products(weight.device, mixed_precision):
         return torch.cat([model(batch) for batch in batches]).cpu()
 
 

@@ -8,8 +8,7 @@ from typing import Literal
 import torch
 from torch import nn
 
-from paperlib.devices import CPU, generator_of
-from paperlib.training.winograd import WinogradConv2d
+from paperlib.system.devices import CPU, generator_of
 
 
 @contextmanager
@@ -48,21 +47,3 @@ def dense_network(
                 nn.init.zeros_(linear.bias)
             layers += [linear, activation()]
     return nn.Sequential(*layers[:-1])
-
-
-def appendix_k_cnn(classes: int, *, seed: int = 0, dropout: float = 0.5) -> nn.Sequential:
-    """Appendix K's network for 32 x 32 colour images, as (1,024 features, classifier)."""
-
-    def block(inputs: int, outputs: int) -> list[nn.Module]:
-        return [WinogradConv2d(inputs, outputs), nn.ReLU(), nn.BatchNorm2d(outputs)]
-
-    def dense(inputs: int, outputs: int) -> list[nn.Module]:
-        return [nn.Linear(inputs, outputs), nn.BatchNorm1d(outputs), nn.Dropout(dropout)]
-
-    with seeded(seed), CPU:
-        features = nn.Sequential(
-            *block(3, 128), *block(128, 256), nn.MaxPool2d(2),
-            *block(256, 512), *block(512, 256), *block(256, 64), nn.MaxPool2d(2), nn.Flatten(),
-        )  # fmt: skip
-        classifier = nn.Sequential(*dense(1024, 512), *dense(512, 128), nn.Linear(128, classes))
-    return nn.Sequential(features, classifier)

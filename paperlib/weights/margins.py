@@ -1,13 +1,14 @@
-"""Bartlett's margin error and his two theorems, as numbers."""
+"""Bartlett's margin error and his two theorems, as numbers.
+
+The chapter "Margins and fat-shattering" states the first, and "The fat-shattering dimension of
+networks" the second.
+"""
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 
 from paperlib.errors import InputError
-
-_MOST_EXAMPLES = 1e100
 
 
 def margin_error(outputs: np.ndarray, labels: np.ndarray, margin: float) -> float:
@@ -27,6 +28,7 @@ def margin_error(outputs: np.ndarray, labels: np.ndarray, margin: float) -> floa
 def theorem_1_gap(fat: float, m: float, delta: float) -> float:
     """What Theorem 1 adds to the margin error of ``m`` examples.
 
+    That is sqrt(2 / m (fat ln(50 e m / fat) log2(1250 m) + ln(4 / delta))).
     ``fat`` is the class's fat-shattering dimension at a sixteenth of the margin, or a bound on it.
 
     >>> round(theorem_1_gap(10, 1e6, 0.05), 4)
@@ -68,20 +70,3 @@ def theorem_2_explicit(margin: float, size: float, spread: float, base_fat: floa
     for _ in range(30):  # from above, the iteration stays above the largest such m
         m = allowed(m)
     return m
-
-
-def examples_needed(gap: Callable[[float], float], target: float) -> float:
-    """The least sample size, to a thousandth, at which a falling ``gap(m)`` is below ``target``.
-
-    >>> round(examples_needed(lambda m: m**-0.5, 0.1))
-    100
-    """
-    low, high = 1.0, _MOST_EXAMPLES
-    while high > 1.001 * low:
-        middle = math.sqrt(low * high)
-        try:
-            enough = gap(middle) <= target
-        except InputError:  # the theorem does not apply yet
-            enough = False
-        low, high = (low, middle) if enough else (middle, high)
-    return high if high < _MOST_EXAMPLES else math.inf

@@ -18,7 +18,7 @@ from torchvision.datasets import ImageFolder
 from paperlib import InputError, cover_complexity
 from paperlib.audit.labelled import ReadOptions
 from paperlib.audit.user_data import read
-from paperlib.datasets.toy import TABLES, whole_table
+from paperlib.datasets.builtin import BUILT_IN
 from paperlib.training.networks import seeded
 
 DIGITS = datasets.load_digits()
@@ -143,25 +143,32 @@ def test_features_from_local_weights(folder, tmp_path, measured, refusal):
     )
 
 
-@pytest.mark.parametrize("name", TABLES)
+@pytest.mark.parametrize("name", BUILT_IN)
 def test_the_embedded_tables_are_scikit_learns(name):
-    theirs, ours = getattr(datasets, f"load_{name.replace('-', '_')}")(), whole_table(name)
-    assert (ours.x == theirs.data).all() and (ours.y == theirs.target).all()
-    assert ours.columns == list(theirs.feature_names)
-    assert ours.classes.tolist() == theirs.target_names.tolist()
+    theirs, ours = getattr(datasets, f"load_{name.replace('-', '_')}")(), read(name).train
+    assert (np.reshape(ours.x, theirs.data.shape) == theirs.data).all(axis=None)
+    assert (ours.y == theirs.target_names[theirs.target]).all()
+    assert name == "digits" or list(ours.x.columns) == list(theirs.feature_names)
 
 
 @pytest.mark.slow
-def test_a_small_table_loads_no_heavy_library():
-    code = "import sys, paperlib.cli as c\nc.main(['cover', 'iris'])\nprint(*sys.modules)"
+def test_a_small_table_loads_no_heavy_library(tmp_path):
+    datasets.load_iris(as_frame=True).frame.to_csv(file := tmp_path / "iris.csv", index=False)
+    code = f"import sys, paperlib.cli as c\nc.main(['cover', {str(file)!r}])\nprint(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "paperlib.audit.findings" in loaded
     assert not {"torchvision", "matplotlib", "sklearn", "scipy.stats", "duckdb"} & set(loaded)
 
 
-@pytest.mark.parametrize("names", [
-    ("X", "Y"), ("X", "labels"), ("embeddings", "target"), ("train_images", "train_labels"),
-])  # fmt: skip
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("X", "Y"),
+        ("X", "labels"),
+        ("embeddings", "target"),
+        ("train_images", "train_labels"),
+    ],
+)
 def test_arrays_under_their_usual_names(names, tmp_path):
     np.savez(tmp_path / "data.npz", **dict(zip(names, (X, Y), strict=True)))
     train = read(str(tmp_path / "data.npz")).train

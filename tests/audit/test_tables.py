@@ -89,27 +89,37 @@ def test_the_way_of_saving_does_not_matter(form, save):
     assert (cover.cover_complexity, cover.n_train, cover.dimension) == (CLEAN, 178, 13)
 
 
-@pytest.mark.parametrize("content", [
-    TABLE.to_csv(),
-    TABLE.to_csv(quoting=2),
-    TABLE.to_csv(quoting=2, sep=";", decimal=","),
-    TABLE.to_csv(index_label=False),
-    TABLE.reset_index(names="Unnamed: 0").to_csv(),
-    TABLE.assign(n=ROWS + 1).to_csv(index=False),
-    TABLE.assign(n=np.random.default_rng(0).permutation(ROWS)).to_csv(index=False),
-    TABLE.assign(n=ROWS + ROWS // 3).to_csv(index=False),
-], ids=["pandas", "R", "csv2", "write.table", "twice", "last", "shuffled", "thinned"])  # fmt: skip
+@pytest.mark.parametrize(
+    "content",
+    [
+        TABLE.to_csv(),
+        TABLE.to_csv(quoting=2),
+        TABLE.to_csv(quoting=2, sep=";", decimal=","),
+        TABLE.to_csv(index_label=False),
+        TABLE.reset_index(names="Unnamed: 0").to_csv(),
+        TABLE.assign(n=ROWS + 1).to_csv(index=False),
+        TABLE.assign(n=np.random.default_rng(0).permutation(ROWS)).to_csv(index=False),
+        TABLE.assign(n=ROWS + ROWS // 3).to_csv(index=False),
+    ],
+    ids=["pandas", "R", "csv2", "write.table", "twice", "last", "shuffled", "thinned"],
+)
 def test_row_numbers_are_left_out_and_it_says_so(content, save):
     cover = found(save(content)).cover
     assert cover.cover_complexity == CLEAN
     assert any("row-number column" in note for note in cover.notes)
 
 
-@pytest.mark.parametrize("name, values", [
-    *((name, 7 * (ROWS // 2)) for name in ("Id", "Patient ID", "SampleId", "sample_id", "USERID")),
-    ("Sample code number", 1000 + ROWS**2),
-    ("bottle", [f"no. {row}" for row in ROWS]),
-])  # fmt: skip
+@pytest.mark.parametrize(
+    "name, values",
+    [
+        *(
+            (name, 7 * (ROWS // 2))
+            for name in ("Id", "Patient ID", "SampleId", "sample_id", "USERID")
+        ),
+        ("Sample code number", 1000 + ROWS**2),
+        ("bottle", [f"no. {row}" for row in ROWS]),
+    ],
+)
 def test_an_identifier_is_left_out_and_names_the_rows(name, values, save):
     result = found(save(TABLE.assign(**{name: values}).to_csv(index=False)))
     assert result.cover.cover_complexity == CLEAN
@@ -221,42 +231,50 @@ def test_a_label_that_may_mean_missing_needs_the_option(mark, save, refusal):
 NOTED = TABLE.assign(note="fine").to_csv(index=False)
 
 
-@pytest.mark.parametrize("content, words", [
-    (spoiled("ash", "2.4S"), "row 8, column 'ash' holds '2.4S'"),
-    (spoiled("ash", "2021_03"), "row 8, column 'ash' holds '2021_03'"),
-    (spoiled("ash", "inf"), "row 8, column 'ash'"),
-    (spoiled("ash", "unknown", slice(6, 120)), "--missing unknown"),
-    (spoiled("ash", "2,45", slice(None)), "row 2, column 'ash' holds '2,45'"),
-    (spoiled("ash", [f"<{row}" for row in range(30)], slice(6, 35)), "row 8, column 'ash'"),
-    (spoiled("Kind", "class_0\0"), "row 8 holds a NUL"),
-    (spoiled("Kind", "class_0."), "--label-case"),
-    (spoiled("Kind", "CLASS_0"), "--label-case"),
-    (CSV.replace("Kind", "Sort"), "no column 'Kind'"),
-    (CSV + "1," * 14 + "1\n", "row 180 has a cell under no column name"),
-    (TABLE.assign(z=0).to_csv(index_label="id").replace(",z", ""), "row 2 has a cell under no"),
-    (with_line(90, lambda line: line.partition(",")[2]), "row 90 has too few cells"),
-    (with_line(90, lambda line: "see below"), "row 90 has too few cells"),
-    (with_line(31, lambda line: line.replace("fine", '"old'), NOTED), "row 31 has a stray"),
-    (NOTED.replace("fine", '"', 3), "row 2 has a stray"),
-    (with_line(1, lambda line: "1.5,2.5," + line.split(",", 2)[2][:-1]), "--header"),
-    (CSV.splitlines()[0], "no rows"),
-    ("", "is empty"),
-    ("a;Kind\n1,234;x\n2,345;y\n", "--decimal"),
-    ("a,a,Kind\n1,2,x\n2,3,y\n", "more than one column 'a'"),
-    ("id,Kind\n1,x\n2,y\n", "--keep"),
-    (CSV.replace("class_0", "rosé").encode("latin-1"), "--encoding cp1252"),
-], ids=lambda value: value if len(value) < 40 else "")  # fmt: skip
+@pytest.mark.parametrize(
+    "content, words",
+    [
+        (spoiled("ash", "2.4S"), "row 8, column 'ash' holds '2.4S'"),
+        (spoiled("ash", "2021_03"), "row 8, column 'ash' holds '2021_03'"),
+        (spoiled("ash", "inf"), "row 8, column 'ash'"),
+        (spoiled("ash", "unknown", slice(6, 120)), "--missing unknown"),
+        (spoiled("ash", "2,45", slice(None)), "row 2, column 'ash' holds '2,45'"),
+        (spoiled("ash", [f"<{row}" for row in range(30)], slice(6, 35)), "row 8, column 'ash'"),
+        (spoiled("Kind", "class_0\0"), "row 8 holds a NUL"),
+        (spoiled("Kind", "class_0."), "--label-case"),
+        (spoiled("Kind", "CLASS_0"), "--label-case"),
+        (CSV.replace("Kind", "Sort"), "no column 'Kind'"),
+        (CSV + "1," * 14 + "1\n", "row 180 has a cell under no column name"),
+        (TABLE.assign(z=0).to_csv(index_label="id").replace(",z", ""), "row 2 has a cell under no"),
+        (with_line(90, lambda line: line.partition(",")[2]), "row 90 has too few cells"),
+        (with_line(90, lambda line: "see below"), "row 90 has too few cells"),
+        (with_line(31, lambda line: line.replace("fine", '"old'), NOTED), "row 31 has a stray"),
+        (NOTED.replace("fine", '"', 3), "row 2 has a stray"),
+        (with_line(1, lambda line: "1.5,2.5," + line.split(",", 2)[2][:-1]), "--header"),
+        (CSV.splitlines()[0], "no rows"),
+        ("", "is empty"),
+        ("a;Kind\n1,234;x\n2,345;y\n", "--decimal"),
+        ("a,a,Kind\n1,2,x\n2,3,y\n", "more than one column 'a'"),
+        ("id,Kind\n1,x\n2,y\n", "--keep"),
+        (CSV.replace("class_0", "rosé").encode("latin-1"), "--encoding cp1252"),
+    ],
+    ids=lambda value: value if len(value) < 40 else "",
+)
 def test_a_fault_gets_one_line_that_names_it(content, words, save, refusal):
     assert words in refusal("cover", save(content), "--label", "Kind")
 
 
-@pytest.mark.parametrize("content, options", [
-    (CSV.replace("class_0", "5 €").encode("cp1252"), {"encoding": "cp1252"}),
-    (SAME["tabs"].replace("\n", "\r\n").encode("utf-16"), {"encoding": "utf-16"}),
-    (CSV.replace(",", ":"), {"separator": ":"}),
-    (",".join("abcdefghijklmn") + '\n"\n' + CSV, {"skip": 2}),
-    (TABLE.assign(day=ROWS % 7).to_csv(index=False), {"drop": ["day"]}),
-], ids=range(5))  # fmt: skip
+@pytest.mark.parametrize(
+    "content, options",
+    [
+        (CSV.replace("class_0", "5 €").encode("cp1252"), {"encoding": "cp1252"}),
+        (SAME["tabs"].replace("\n", "\r\n").encode("utf-16"), {"encoding": "utf-16"}),
+        (CSV.replace(",", ":"), {"separator": ":"}),
+        (",".join("abcdefghijklmn") + '\n"\n' + CSV, {"skip": 2}),
+        (TABLE.assign(day=ROWS % 7).to_csv(index=False), {"drop": ["day"]}),
+    ],
+    ids=range(5),
+)
 def test_the_options_that_errors_name_do_help(content, options, save):
     assert cc(save(content, "it's [1] a=b*.txt"), **options) == CLEAN
 

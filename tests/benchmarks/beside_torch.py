@@ -11,17 +11,17 @@ import pandas as pd
 import torch
 from harness import machine, race, save
 from smoothness import plain_run
-from torch import nn
 from torch.nn.functional import cross_entropy
 
+from booklib.experiments.kappa import Setting, run_seeds
+from booklib.experiments.table_k3 import train_setting
+from booklib.methods.cnn import appendix_k_cnn
+from booklib.sweeps.tasks import TaskContext
 from paperlib import nearest_by_class
 from paperlib.datasets.split import Split
-from paperlib.devices import hardware
-from paperlib.experiments.kappa import Setting, run_seeds
-from paperlib.experiments.table_k3 import train_setting
-from paperlib.sweeps.tasks import Workplace
+from paperlib.system.devices import hardware
 from paperlib.training.loop import train
-from paperlib.training.networks import appendix_k_cnn, dense_network
+from paperlib.training.networks import dense_network
 
 
 def scaled(count, share):
@@ -72,7 +72,7 @@ def cell(device, share):
         return min(errors)
 
     def ours():
-        return train_setting(Workplace(device), split, sizes, 1e-3, steps, 0)["best_error"]
+        return train_setting(TaskContext(device), split, sizes, 1e-3, steps, 0)["best_error"]
 
     seconds, errors = race({"ours": ours, "plain": plain}, rounds=2)
     assert abs(errors["ours"] - errors["plain"]) < 2 / len(split.y_test) ** 0.5, errors
@@ -87,9 +87,6 @@ def cnn(device, share, tf32):
 
     def plain():
         model, inputs, labels = appendix_k_cnn(10).to(device), x.to(device), y.to(device)
-        for layer in model.modules():
-            if isinstance(layer, nn.Conv2d):
-                layer.__class__ = nn.Conv2d
         optimizer = rmsprop(model.parameters())
         with torch.backends.cudnn.flags(enabled=True, allow_tf32=tf32):
             for rows in torch.randperm(len(x), device=device).split(64):

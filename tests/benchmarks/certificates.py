@@ -4,10 +4,10 @@ from functools import partial
 
 from harness import race, save
 
+from booklib.experiments.later_bounds import HALVES, TEN, digits_task
 from paperlib import StrokeDirections, cover_certificate, train_certified
 from paperlib.datasets.images import load_pixels
-from paperlib.experiments.certificates import HALVES, TEN, digits_task
-from paperlib.rounding import round_up
+from paperlib.reporting.rounding import round_up
 
 CASES = [
     (cover_certificate, TEN, "strokes"),

@@ -33,8 +33,8 @@ def main(name="cuda"):
         sys.exit(f'{sys.executable} lacks {", ".join(missing)}: install with pip install ".[gpu]"')
     from beside_torch import show_or_save
 
-    from paperlib.devices import choice_in_words, pick_device
     from paperlib.errors import InputError
+    from paperlib.system.devices import choice_in_words, pick_device
 
     try:
         device = pick_device(name)

@@ -9,8 +9,8 @@ from pathlib import Path
 import pandas as pd
 import torch
 
-from paperlib.devices import hardware
-from paperlib.files import BOOK_ROOT
+from booklib.paths import BOOK_ROOT
+from paperlib.system.devices import hardware
 
 FOLDER = BOOK_ROOT / "book" / "results" / "benchmarks"
 

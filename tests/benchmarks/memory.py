@@ -8,8 +8,8 @@ import psutil
 from harness import save
 from shapes import shifted
 
+from booklib.data.images import load_images
 from paperlib import nearest_by_class
-from paperlib.datasets.images import load_images
 
 
 def measure(copies):

@@ -18,10 +18,10 @@ from shapes import SHAPES
 from sklearn.neighbors import NearestNeighbors
 from threadpoolctl import threadpool_info
 
+from booklib.data.images import load_images
+from booklib.experiments.random_labels import random_label_covers
 from paperlib import cover_complexity, separation_gap
-from paperlib.cover.sample import as_sample
-from paperlib.datasets.images import load_images
-from paperlib.experiments.random_labels import random_label_covers
+from paperlib.inputs.sample import as_sample
 from paperlib.neighbors.search import Search
 
 SIZES = {"usual": 1, "tenfold": 10}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from paperlib.datasets.images import load_images
+from booklib.data.images import load_images
 
 SHIFTS = [(0, 0), (0, 1), (1, 0), (0, -1), (-1, 0), (1, 1), (1, -1), (-1, 1), (-1, -1), (0, 2)]
 

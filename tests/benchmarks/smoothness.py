@@ -7,11 +7,11 @@ import numpy as np
 import torch
 from harness import race, save
 
+from booklib.data.toy import interval_problem, ring_problem
+from booklib.experiments.kappa import EVERY, GRID, MAX_STEPS, Setting, run_seeds
+from booklib.experiments.training_curves import toy_network
+from booklib.methods.grid_estimate import first_violation
 from paperlib import inverse_modulus
-from paperlib.datasets.toy import interval_problem, ring_problem
-from paperlib.experiments.kappa import EVERY, GRID, MAX_STEPS, Setting, run_seeds
-from paperlib.experiments.training_curves import toy_network
-from paperlib.smoothness.grid_estimate import first_violation
 from paperlib.training.loop import predict, train
 
 

@@ -17,11 +17,11 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from booklib.data import r_tables, toy
+from booklib.data.changes import with_wrong_labels
 from paperlib import cover_complexity
-from paperlib.cover.sample import as_sample
-from paperlib.datasets import r_tables, toy
 from paperlib.datasets.images import load_pixels
-from paperlib.datasets.split import with_wrong_labels
+from paperlib.inputs.sample import as_sample
 
 SEEDS = range(100, 104)
 TABLES = {

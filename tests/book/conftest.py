@@ -3,7 +3,7 @@ import shutil
 import pytest
 from playwright.sync_api import sync_playwright
 
-from paperlib.book.build import build
+from booklib.build.site import build
 
 
 @pytest.fixture(scope="session")

@@ -9,9 +9,9 @@ import nbformat
 import pytest
 from playwright.sync_api import expect
 
-from paperlib.book import claims
-from paperlib.book.single_page import write_page
-from paperlib.files import BOOK_ROOT
+from booklib.build import claims
+from booklib.build.single_page import write_page
+from booklib.paths import BOOK_ROOT
 
 PAGES = re.findall(r"(?:root|file): (\S+)", (BOOK_ROOT / "_toc.yml").read_text())
 pytestmark = pytest.mark.slow
@@ -102,12 +102,15 @@ def test_a_slider_changes_the_frame(name, site, page):
     )
 
 
-@pytest.mark.parametrize("query, first, label", [
-    ("Theorem 3.2", "Theorem 3.2", "jin-theorem-3-2"),
-    ("theorem 1", "Theorem 1", "bartlett-theorem-1"),
-    ("Lemma E.10", "Lemma E.10", "jin-lemma-e-10"),
-    ("Maurey", "Maurey", ""),
-])  # fmt: skip
+@pytest.mark.parametrize(
+    "query, first, label",
+    [
+        ("Theorem 3.2", "Theorem 3.2", "jin-theorem-3-2"),
+        ("theorem 1", "Theorem 1", "bartlett-theorem-1"),
+        ("Lemma E.10", "Lemma E.10", "jin-lemma-e-10"),
+        ("Maurey", "Maurey", ""),
+    ],
+)
 def test_search_finds_a_statement_and_shows_a_snippet(query, first, label, site, page):
     page.goto((site / "search.html").as_uri() + f"?q={query}")
     hits = page.locator("ul.search li")

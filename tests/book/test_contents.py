@@ -7,8 +7,9 @@ import pandas as pd
 import pytest
 
 import paperlib
-from paperlib.book import claims, notebooks, verdicts
-from paperlib.files import BOOK_ROOT
+from booklib.build import claims, notebooks
+from booklib.pages import verdicts
+from booklib.paths import BOOK_ROOT
 
 CLAIMS = claims.collect()
 HOW_TOS = ("verdicts", "rerunning", "your_data", "your_model")

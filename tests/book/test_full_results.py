@@ -3,8 +3,8 @@
 import nbformat
 import pytest
 
-from paperlib.book import notebooks
-from paperlib.datasets import published
+from booklib.build import notebooks
+from booklib.experiments import published
 
 pytestmark = pytest.mark.slow
 
@@ -15,9 +15,12 @@ def judged(chapter, folder, excess):
     for name in ("total_cover", "cover_difference", "cover_complexity"):
         covers[f"{name}_by_sum"] = covers[name]
     covers = covers.assign(
-        interval_low=0.99 * covers.cover_complexity, interval_high=1.01 * covers.cover_complexity,
-        nearest_neighbor_error=covers.pop("error"), mean_distance=1.0, task="mock",
-    )  # fmt: skip
+        interval_low=0.99 * covers.cover_complexity,
+        interval_high=1.01 * covers.cover_complexity,
+        nearest_neighbor_error=covers.pop("error"),
+        mean_distance=1.0,
+        task="mock",
+    )
     covers.to_csv(folder / "table1.csv", index=False)
     cells = published.table_k3().drop(columns="setting")
     error = cells.pop("error") + excess
@@ -35,11 +38,14 @@ def judged(chapter, folder, excess):
     return {claim["item"]: claim["verdict"] for claim in claims}
 
 
-@pytest.mark.parametrize("chapter, item, excess, verdict", [
-    ("table1", "Table 1", 0, "reproduced"),
-    ("dense_networks", "Table K.3", 0, "reproduced"),
-    ("dense_networks", "Table K.3", 0.03, "not reproduced"),
-    ("law", "Figure 3", 0, "reproduced"),
-])  # fmt: skip
+@pytest.mark.parametrize(
+    "chapter, item, excess, verdict",
+    [
+        ("table1", "Table 1", 0, "reproduced"),
+        ("dense_networks", "Table K.3", 0, "reproduced"),
+        ("dense_networks", "Table K.3", 0.03, "not reproduced"),
+        ("law", "Figure 3", 0, "reproduced"),
+    ],
+)
 def test_the_verdicts_follow_a_complete_run(chapter, item, excess, verdict, tmp_path):
     assert judged(chapter, tmp_path, excess)[item] == verdict

@@ -10,8 +10,8 @@ from importlib.metadata import requires
 
 import pytest
 
-from paperlib.book import notebooks
-from paperlib.files import BOOK_ROOT
+from booklib.build import notebooks
+from booklib.paths import BOOK_ROOT
 
 pytestmark = pytest.mark.slow
 PIP = [sys.executable, "-m", "pip", "--quiet"]

@@ -12,7 +12,7 @@ import time
 import pytest
 from playwright.sync_api import expect
 
-from paperlib.files import BOOK_ROOT
+from booklib.paths import BOOK_ROOT
 
 pytestmark = pytest.mark.slow
 
@@ -25,11 +25,16 @@ def lab(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port, token = free.getsockname()[1], secrets.token_hex()
     options = [
-        "--no-browser", "--allow-root", "--ip=127.0.0.1", f"--port={port}",
-        f"--IdentityProvider.token={token}", f"--LabApp.app_settings_dir={tmp_path / 'settings'}",
-        "--LabApp.news_url=", "--LabApp.extension_manager=readonly",
+        "--no-browser",
+        "--allow-root",
+        "--ip=127.0.0.1",
+        f"--port={port}",
+        f"--IdentityProvider.token={token}",
+        f"--LabApp.app_settings_dir={tmp_path / 'settings'}",
+        "--LabApp.news_url=",
+        "--LabApp.extension_manager=readonly",
         "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
-    ]  # fmt: skip
+    ]
     own = {f"JUPYTER_{kind}_DIR": str(tmp_path / kind) for kind in ("CONFIG", "RUNTIME", "DATA")}
     start = [sys.executable, "-m", "jupyterlab", "notebooks", *options]
     with subprocess.Popen(start, cwd=tmp_path, env=os.environ | own) as server:

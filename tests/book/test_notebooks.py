@@ -9,9 +9,9 @@ import psutil
 import pytest
 from sklearn.datasets import load_iris
 
-from paperlib.book import notebooks
+from booklib.build import notebooks
+from booklib.paths import BOOK_ROOT
 from paperlib.errors import InputError
-from paperlib.files import BOOK_ROOT
 
 pytestmark = pytest.mark.slow
 CHAPTER = """# %% tags=["parameters"]
@@ -60,12 +60,15 @@ def test_nbval_catches_a_changed_number(executed, tmp_path, old, new, status):
     assert subprocess.run(run, cwd=BOOK_ROOT, capture_output=True).returncode == status
 
 
-@pytest.mark.parametrize("arguments, words", [
-    (["covre"], "no chapter is called"),
-    (["cover", "-p", "sead", "1"], "no parameter 'sead'"),
-    (["cover", "-p", "seed", "one"], "seed takes a value like 0"),
-    (["table1", "-p", "scale", "full"], "stored or paper"),
-])  # fmt: skip
+@pytest.mark.parametrize(
+    "arguments, words",
+    [
+        (["covre"], "no chapter is called"),
+        (["cover", "-p", "sead", "1"], "no parameter 'sead'"),
+        (["cover", "-p", "seed", "one"], "seed takes a value like 0"),
+        (["table1", "-p", "scale", "full"], "stored or paper"),
+    ],
+)
 def test_a_misspelling_is_refused(arguments, words, refusal):
     assert words in refusal("notebook", *arguments)
 
@@ -91,12 +94,18 @@ def test_the_how_tos_run_on_a_readers_files(tmp_path, monkeypatch, command):
     assert all(path.read_bytes() == content for path, content in committed.items())
 
 
-@pytest.mark.parametrize("code, words", [
-    ("import sys; sys.exit()", r"cell 2: its code called sys.exit\(\)"),
-    ("import sys; sys.exit(0)", r"sys.exit\(0\)"),
-    ("import os; os._exit(3)", "process died"),
-    ("raise ValueError('say --label-case keep, not --json')", "say -p label_case keep, not --json"),
-])  # fmt: skip
+@pytest.mark.parametrize(
+    "code, words",
+    [
+        ("import sys; sys.exit()", r"cell 2: its code called sys.exit\(\)"),
+        ("import sys; sys.exit(0)", r"sys.exit\(0\)"),
+        ("import os; os._exit(3)", "process died"),
+        (
+            "raise ValueError('say --label-case keep, not --json')",
+            "say -p label_case keep, not --json",
+        ),
+    ],
+)
 def test_a_chapter_that_stops_early_is_an_error(code, words, tmp_path, capfd):
     source = tmp_path / "small.py"
     source.write_text(f'# %% tags=["parameters"]\nlabel_case = ""\n\n# %%\n{code}\n\n# %%\n1\n')
@@ -109,13 +118,17 @@ def test_ctrl_c_stops_a_build_and_leaves_no_process(tmp_path):
     busy = "import pathlib, time\npathlib.Path(__import__('os').environ['MARK']).touch()\n"
     (tmp_path / "busy.py").write_text(f"{CHAPTER}\n# %%\n{busy}time.sleep(600)\n")
     code = "import pathlib, signal, sys\nsignal.signal(signal.SIGINT, signal.default_int_handler)\n"
-    code += "from paperlib.book import notebooks\nfrom paperlib.cli import main\n"
+    code += "from booklib.build import notebooks\nfrom paperlib.cli import main\n"
     code += "notebooks.sources = lambda: [*map(pathlib.Path, ['busy.py'] * 9 + ['verdicts.py'])]\n"
     code += "sys.exit(main(['book', '--out', 'out']))"
     with subprocess.Popen(
-        [sys.executable, "-c", code], cwd=tmp_path, stderr=subprocess.PIPE, text=True,
-        env=os.environ | {"MARK": str(tmp_path / "mark")}, start_new_session=True,
-    ) as build:  # fmt: skip
+        [sys.executable, "-c", code],
+        cwd=tmp_path,
+        stderr=subprocess.PIPE,
+        text=True,
+        env=os.environ | {"MARK": str(tmp_path / "mark")},
+        start_new_session=True,
+    ) as build:
         while not (tmp_path / "mark").exists():
             assert build.poll() is None, build.stderr.read()
             time.sleep(0.1)

@@ -7,8 +7,8 @@ from scipy.stats import ortho_group
 from sklearn.neighbors import KNeighborsClassifier
 from torch.utils.data import DataLoader, TensorDataset
 
+from booklib.data.toy import load_table
 from paperlib import InputError, cover_complexity
-from paperlib.datasets.toy import load_table
 
 
 def cc(*data, **options):
@@ -69,26 +69,32 @@ def test_ten_distinct_test_points_get_no_interval_and_the_reason():
     assert cover.interval == (0, np.inf) and "no interval from 10 distinct" in repr(cover)
 
 
-@pytest.mark.parametrize("change", [
-    lambda x: x + 1000,
-    lambda x: x * 0.001,
-    lambda x: x @ ortho_group.rvs(13, random_state=0),
-    lambda x: np.pad(x, [(0, 0), (0, 20)]),
-    lambda x: x.tolist(),
-    lambda x: torch.tensor(x, requires_grad=True),
-    lambda x: x[:, :, None],
-])  # fmt: skip
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda x: x + 1000,
+        lambda x: x * 0.001,
+        lambda x: x @ ortho_group.rvs(13, random_state=0),
+        lambda x: np.pad(x, [(0, 0), (0, 20)]),
+        lambda x: x.tolist(),
+        lambda x: torch.tensor(x, requires_grad=True),
+        lambda x: x[:, :, None],
+    ],
+)
 def test_equivalent_points_give_the_same_value(wine, change):
     assert cc(*wine.mapped(change)) == pytest.approx(cc(*wine), rel=1e-9)
 
 
-@pytest.mark.parametrize("change, names", [
-    (lambda y: np.array(["c", "a", "b"])[y], ("a", "b", "c")),
-    (lambda y: np.array([3, 7, 10])[y], (3, 7, 10)),
-    (lambda y: y[:, None], (0, 1, 2)),
-    (lambda y: np.eye(3)[y], (0, 1, 2)),
-    (lambda y: pd.Series(y).map({0: "x", 1: "y", 2: "z"}).astype("category"), ("x", "y", "z")),
-])  # fmt: skip
+@pytest.mark.parametrize(
+    "change, names",
+    [
+        (lambda y: np.array(["c", "a", "b"])[y], ("a", "b", "c")),
+        (lambda y: np.array([3, 7, 10])[y], (3, 7, 10)),
+        (lambda y: y[:, None], (0, 1, 2)),
+        (lambda y: np.eye(3)[y], (0, 1, 2)),
+        (lambda y: pd.Series(y).map({0: "x", 1: "y", 2: "z"}).astype("category"), ("x", "y", "z")),
+    ],
+)
 def test_equivalent_labels_give_the_same_value(wine, change, names):
     cover = cover_complexity(wine.x_train, change(wine.y_train), wine.x_test, change(wine.y_test))
     assert cover.cover_complexity == pytest.approx(cc(*wine), rel=1e-12)
@@ -145,13 +151,16 @@ def test_a_missing_value_is_located(wine, bad):
         cc(x, wine.y_train)
 
 
-@pytest.mark.parametrize("data, cause", [
-    (([0, 1], [0, 1], [0.5], [2]), "test set has the class 2"),
-    (([0, 1], [0, 0]), "needs two classes"),
-    (([1, 1, 1, 1], [0, 0, 1, 1]), "all training points are equal"),
-    (([0, 1, 2], [0, 1]), "there are 3 points"),
-    ((np.broadcast_to(0.0, (10**7, 1000)), [0]), "the limit is"),
-])  # fmt: skip
+@pytest.mark.parametrize(
+    "data, cause",
+    [
+        (([0, 1], [0, 1], [0.5], [2]), "test set has the class 2"),
+        (([0, 1], [0, 0]), "needs two classes"),
+        (([1, 1, 1, 1], [0, 0, 1, 1]), "all training points are equal"),
+        (([0, 1, 2], [0, 1]), "there are 3 points"),
+        ((np.broadcast_to(0.0, (10**7, 1000)), [0]), "the limit is"),
+    ],
+)
 def test_bad_input_names_its_cause(data, cause):
     with pytest.raises(InputError, match=cause):
         cc(*data)

@@ -20,12 +20,14 @@ from PIL import Image
 from scipy.io import savemat
 from torchvision import datasets
 
-from paperlib import files
+from booklib.data.images import load_images
+from booklib.experiments.registry import EXPERIMENTS
+from booklib.sweeps import store
 from paperlib.datasets import download, images, official
+from paperlib.datasets.images import fetch
 from paperlib.datasets.official import SOURCES, File
 from paperlib.errors import MissingDataError
-from paperlib.experiments.registry import EXPERIMENTS
-from paperlib.sweeps import store
+from paperlib.system import files
 
 PIXELS = np.random.default_rng(0).integers(256, size=(6, 32, 32, 3), dtype=np.uint8)
 LABELS = np.array([0, 1, 9] * 2)
@@ -158,7 +160,8 @@ def test_the_command_fetches_what_is_named(name, command):
 
 
 def test_grey_and_coarse_variants():
-    grey = images.load_images("cifar100", grey=True, coarse=True, download=True)
+    fetch("cifar100")
+    grey = load_images("cifar100", grey=True, coarse=True)
     np.testing.assert_allclose(grey.x_test, PIXELS.mean(3) / 255, rtol=1e-6)
     assert (grey.y_train == FINE // 5).all()
 
@@ -170,7 +173,8 @@ def test_a_passing_fault_is_tried_again(fault, name, server, monkeypatch):
     del server.files[f"/2/{path}"]
     server.faults[f"/1/{path}"] = iter([fault])
     monkeypatch.setattr(download, "TIMEOUT", 1.0)
-    assert len(images.load_images(name, download=True).y_train)
+    fetch(name)
+    assert len(load_images(name).y_train)
 
 
 @pytest.mark.parametrize("name", ["svhn", "coil100"])
@@ -182,7 +186,8 @@ def test_a_lasting_fault_needs_the_second_address(fault, name, server, empty_cac
         images.fetch(name)
     assert not list(empty_cache.iterdir())
     del server.faults[f"/2/{path}"]
-    assert len(images.load_images(name, download=True).y_train)
+    fetch(name)
+    assert len(load_images(name).y_train)
 
 
 def test_one_set_that_fails_leaves_the_others(server, refusal, command):

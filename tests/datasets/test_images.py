@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from paperlib.datasets import images
+from booklib.data.images import load_images
 from paperlib.errors import InputError, MissingDataError
 
 
@@ -9,13 +9,13 @@ def test_a_missing_set_says_where_to_put_which_file(empty_cache):
     with pytest.raises(
         MissingDataError, match=f"paperlib data cifar10.*{empty_cache}/cifar-10-python"
     ):
-        images.load_images("cifar10")
+        load_images("cifar10")
 
 
 def test_a_damaged_file_is_named(empty_cache):
     (empty_cache / "cifar10.npz").write_bytes(b"PK\x03\x04 half")
     with pytest.raises(InputError, match="damaged"):
-        images.load_images("cifar10")
+        load_images("cifar10")
 
 
 @pytest.mark.parametrize(
@@ -25,4 +25,4 @@ def test_a_damaged_file_is_named(empty_cache):
 def test_the_splits_of_appendix_k(empty_cache, name, stored, first, count):
     x, y = np.zeros((stored, 1, 1), np.uint8), np.arange(stored)
     np.savez(empty_cache / f"{name}.npz", x_train=x, y_train=y, x_test=x[:10], y_test=y[:10])
-    assert images.load_images(name).y_train.tolist() == list(range(first, first + count))
+    assert load_images(name).y_train.tolist() == list(range(first, first + count))

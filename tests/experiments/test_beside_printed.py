@@ -1,9 +1,9 @@
 import pandas as pd
 import pytest
 
-from paperlib.datasets import published
-from paperlib.experiments.table1 import covers_beside_printed
-from paperlib.experiments.table_k3 import cells_beside_printed, least_errors
+from booklib.experiments import published
+from booklib.experiments.table1 import covers_beside_printed
+from booklib.experiments.table_k3 import cells_beside_printed, least_errors
 
 COVERS = ["total_cover", "cover_difference", "cover_complexity"]
 

@@ -2,7 +2,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from paperlib.experiments.digit_pairs import anatomy, own_norm_bound
+from booklib.experiments.digit_pairs import anatomy, own_norm_bound
 
 
 def test_the_anatomy_of_a_network_that_needs_its_tanh():

@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 import torch
 
+from booklib.experiments import kappa
+from booklib.sweeps import store
 from paperlib import inverse_modulus
-from paperlib.experiments import kappa
-from paperlib.sweeps import store
 from paperlib.training.loop import predict, train
 
 CPU = torch.device("cpu")

@@ -1,14 +1,17 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
 from sklearn.linear_model import LinearRegression
 
-from paperlib.cover.answers import predictor
-from paperlib.datasets import r_tables
-from paperlib.experiments import predictors
-from paperlib.files import results_dir
-from paperlib.sweeps import store
+from booklib.data import r_tables
+from booklib.experiments import predictors
+from booklib.paths import SHIPPED
+from booklib.sweeps import store
+from paperlib.diagnostics import predictor
+from paperlib.diagnostics.predictor import load_predictor
+from paperlib.system.files import results_dir
 
 
 @pytest.fixture(scope="module")
@@ -17,17 +20,19 @@ def rows():
 
 
 def test_the_stored_predictor_is_the_best_on_the_stored_tasks(rows):
-    assert predictor.load() == predictors.best(rows)
+    assert load_predictor() == predictors.best(rows)
+    stored, in_library = SHIPPED, Path(predictor.__file__).parent
+    assert (stored / "predictor.json").read_bytes() == (in_library / "predictor.json").read_bytes()
 
 
 def test_a_predictor_from_before_the_probes_gives_way_to_the_books(empty_cache):
-    shipped, fit = predictor.load(), {"form": "1-NN error", "slope": 1.0, "exponent": 0.0}
+    shipped, fit = load_predictor(), {"form": "1-NN error", "slope": 1.0, "exponent": 0.0}
     results_dir().mkdir()
     old = {"format": 1, "fit": fit, "spread": 0.09, "tasks": 51, "tested": {"classes": [2, 100]}}
     (results_dir() / "predictor.json").write_text(json.dumps(old))
-    assert predictor.load() == shipped
+    assert load_predictor() == shipped
     predictors.save()
-    assert predictor.load() == shipped
+    assert load_predictor() == shipped
 
 
 def test_a_source_is_predicted_without_its_own_tasks(rows):

@@ -3,12 +3,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from booklib.experiments import variants
+from booklib.experiments.registry import EXPERIMENTS
+from booklib.experiments.table1 import covers_beside_printed
+from booklib.sweeps import runner, store
 from paperlib.datasets import images
 from paperlib.datasets.split import Split
-from paperlib.experiments import variants
-from paperlib.experiments.registry import EXPERIMENTS
-from paperlib.experiments.table1 import covers_beside_printed
-from paperlib.sweeps import runner, store
 
 
 @pytest.mark.slow

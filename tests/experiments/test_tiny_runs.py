@@ -1,13 +1,17 @@
 """Every experiment runs one small task, on scikit-learn's digits in place of the image sets."""
 
+import re
+import sys
 from dataclasses import replace
 
 import numpy as np
 import pytest
 from sklearn.datasets import load_digits
 
-from paperlib.experiments.registry import EXPERIMENTS
-from paperlib.sweeps import runner, store
+from booklib.build import claims
+from booklib.experiments.registry import EXPERIMENTS
+from booklib.paths import BOOK_ROOT
+from booklib.sweeps import runner, store
 
 DIGITS = {"source": "digits", "classes": 3, "limit": 100, "pool": 1, "wrong": 0.0, "seed": 0}
 # For each experiment: what makes its first task small, and what must be true of every row.
@@ -58,15 +62,36 @@ def tiny_run(name):
     settings = task.settings | changes
     if changes is DIGITS:  # which is no table of R
         settings.pop("label", None)
-    record = runner.execute(experiment, replace(task, settings=settings), "cpu")
+    called = set()
+
+    def note(frame, event, argument):
+        called.add(f"{frame.f_globals.get('__name__')}.{frame.f_code.co_qualname}")
+
+    before = sys.gettrace()
+    sys.settrace(note)
+    try:
+        record = runner.execute(experiment, replace(task, settings=settings), "cpu")
+    finally:
+        sys.settrace(before)
     assert record["status"] == "ok", record["traceback"]
-    return store.table([record])
+    return store.table([record]), called
+
+
+def shown_and_run(name):
+    """The functions that are shown, and called, by a chapter that reads this experiment."""
+    for chapter, output in claims.outputs(BOOK_ROOT):
+        for function in output.get("metadata", {}).get("code", []):
+            source = (BOOK_ROOT / "notebooks" / f"{chapter}.py").read_text("utf-8")
+            call = rf"(?m)^[^#\n]*\b{function.rpartition('.')[2]}\("
+            if f'results("{name}"' in source and re.search(call, source):
+                yield function
 
 
 @pytest.mark.usefixtures("digits_as_images")
 @pytest.mark.parametrize("name", EXPERIMENTS)
-def test_a_tiny_run_gives_sound_rows_with_the_stored_columns(name):
-    rows = tiny_run(name)
+def test_a_tiny_run_gives_sound_rows_by_the_code_that_a_chapter_shows(name):
+    rows, called = tiny_run(name)
     assert rows.eval(RUNS[name][1]).all(), rows.to_string()
     stored = store.load(name)
     assert set(stored.dropna(axis=1)) <= set(rows) <= {*stored, "precision"}
+    assert called & set(shown_and_run(name)), "no chapter shows and runs its function"

@@ -42,15 +42,26 @@ class KeepsTraining(nn.Sequential):
 
 def activation(rng):
     inplace = {"inplace": rng.random() < 0.6}
-    return rng.choice([
-        lambda: nn.ReLU(**inplace), lambda: nn.SiLU(**inplace), lambda: nn.Mish(**inplace),
-        lambda: nn.LeakyReLU(rng.choice([0.1, 5, -2]), **inplace), lambda: nn.SELU(**inplace),
-        lambda: nn.ELU(rng.choice([0.5, 2]), **inplace), lambda: nn.CELU(2, **inplace),
-        lambda: nn.Hardswish(**inplace), lambda: nn.Hardsigmoid(**inplace),
-        lambda: nn.ReLU6(**inplace), lambda: nn.PReLU(init=rng.choice([0.25, -3])),
-        lambda: nn.GELU(rng.choice(["none", "tanh"])), nn.Tanh, nn.Sigmoid, nn.LogSigmoid,
-        lambda: nn.RReLU(1, 3, **inplace),
-    ])()  # fmt: skip
+    return rng.choice(
+        [
+            lambda: nn.ReLU(**inplace),
+            lambda: nn.SiLU(**inplace),
+            lambda: nn.Mish(**inplace),
+            lambda: nn.LeakyReLU(rng.choice([0.1, 5, -2]), **inplace),
+            lambda: nn.SELU(**inplace),
+            lambda: nn.ELU(rng.choice([0.5, 2]), **inplace),
+            lambda: nn.CELU(2, **inplace),
+            lambda: nn.Hardswish(**inplace),
+            lambda: nn.Hardsigmoid(**inplace),
+            lambda: nn.ReLU6(**inplace),
+            lambda: nn.PReLU(init=rng.choice([0.25, -3])),
+            lambda: nn.GELU(rng.choice(["none", "tanh"])),
+            nn.Tanh,
+            nn.Sigmoid,
+            nn.LogSigmoid,
+            lambda: nn.RReLU(1, 3, **inplace),
+        ]
+    )()
 
 
 def in_parallel(layer):
@@ -65,10 +76,14 @@ def linear(rng, n, m=None):
     layer.weight.data = weight * rng.choice([1, 1, -1, 3, 0.3])
     if rng.random() < 0.8:
         return layer
-    return rng.choice([
-        lambda: prune.random_unstructured(layer, "weight", 0.3), lambda: spectral_norm(layer),
-        lambda: parametrizations.spectral_norm(layer), lambda: in_parallel(layer),
-    ])()  # fmt: skip
+    return rng.choice(
+        [
+            lambda: prune.random_unstructured(layer, "weight", 0.3),
+            lambda: spectral_norm(layer),
+            lambda: parametrizations.spectral_norm(layer),
+            lambda: in_parallel(layer),
+        ]
+    )()
 
 
 def normalisation(rng, kind, n):
@@ -121,27 +136,50 @@ def _halves(s, h):
 
 
 VECTOR_STEPS = [
-    lambda s, h: s.act(s.a(h)), lambda s, h: h + s.a(s.act(h)), lambda s, h: s.a(s.act(h)) + h,
-    lambda s, h: s.a(s.act(s.a(h))), lambda s, h: s.act(h) + s.act(h), lambda s, h: h + h,
-    lambda s, h: torch.sub(h, s.act(s.a(h)), alpha=-2), lambda s, h: 1 - h.mul_(2).clamp_(-2, 3),
-    lambda s, h: (h - s.plain) / s.plain, lambda s, h: h - h.mean(1, keepdim=True),
-    lambda s, h: h + h.sum(1, keepdim=True), lambda s, h: h + h.amax(1, keepdim=True),
-    lambda s, h: h[:, [0] * h.shape[1]], lambda s, h: h.flip(1).roll(1, 1) + h,
-    lambda s, h: torch.stack([h, s.act(h)], 2).sum(2), lambda s, h: h.repeat(1, 2)[:, ::2],
+    lambda s, h: s.act(s.a(h)),
+    lambda s, h: h + s.a(s.act(h)),
+    lambda s, h: s.a(s.act(h)) + h,
+    lambda s, h: s.a(s.act(s.a(h))),
+    lambda s, h: s.act(h) + s.act(h),
+    lambda s, h: h + h,
+    lambda s, h: torch.sub(h, s.act(s.a(h)), alpha=-2),
+    lambda s, h: 1 - h.mul_(2).clamp_(-2, 3),
+    lambda s, h: (h - s.plain) / s.plain,
+    lambda s, h: h - h.mean(1, keepdim=True),
+    lambda s, h: h + h.sum(1, keepdim=True),
+    lambda s, h: h + h.amax(1, keepdim=True),
+    lambda s, h: h[:, [0] * h.shape[1]],
+    lambda s, h: h.flip(1).roll(1, 1) + h,
+    lambda s, h: torch.stack([h, s.act(h)], 2).sum(2),
+    lambda s, h: h.repeat(1, 2)[:, ::2],
     lambda s, h: (torch.diag(s.plain).to(h.dtype) @ h.T).T.contiguous(),
-    lambda s, h: s.a(h[:, None].expand(-1, 3, -1)).sum(1), lambda s, h: h + h.softmax(1),
-    lambda s, h: h.log_softmax(1) * 2, lambda s, h: (h[:, None] * s.plain[:, None]).sum(1),
-    lambda s, h: F.dropout(h, 0.5, s.training), _ignored_result, _ignored_result,
-    _through_a_view, _alias, _assigned, _without_gradient, _halves,
-]  # fmt: skip
+    lambda s, h: s.a(h[:, None].expand(-1, 3, -1)).sum(1),
+    lambda s, h: h + h.softmax(1),
+    lambda s, h: h.log_softmax(1) * 2,
+    lambda s, h: (h[:, None] * s.plain[:, None]).sum(1),
+    lambda s, h: F.dropout(h, 0.5, s.training),
+    _ignored_result,
+    _ignored_result,
+    _through_a_view,
+    _alias,
+    _assigned,
+    _without_gradient,
+    _halves,
+]
 # No Lipschitz bound is true of these, or none that is about one point.
 UNBOUNDED_STEPS = [
-    lambda s, h: h - h.mean(0), lambda s, h: h + h.flip(0), lambda s, h: h * h,
+    lambda s, h: h - h.mean(0),
+    lambda s, h: h + h.flip(0),
+    lambda s, h: h * h,
     lambda s, h: h.exp(),
-    lambda s, h: h.round(), lambda s, h: h * len(h), lambda s, h: F.dropout(h, 0.5),
-    lambda s, h: h if h.sum() > 0 else 5 * h, lambda s, h: h + h.softmax(0),
-    lambda s, h: h.long().to(h.dtype), lambda s, h: torch.where(h > 0.5, h, -h),
-]  # fmt: skip
+    lambda s, h: h.round(),
+    lambda s, h: h * len(h),
+    lambda s, h: F.dropout(h, 0.5),
+    lambda s, h: h if h.sum() > 0 else 5 * h,
+    lambda s, h: h + h.softmax(0),
+    lambda s, h: h.long().to(h.dtype),
+    lambda s, h: torch.where(h > 0.5, h, -h),
+]
 
 
 def stepping(rng, n, steps):
@@ -152,10 +190,14 @@ def stepping(rng, n, steps):
 def vector_block(rng, n):
     if rng.random() < 0.7:
         return stepping(rng, n, VECTOR_STEPS)
-    return rng.choice([
-        lambda: nn.Sequential(linear(rng, n), activation(rng)), lambda: hooked(rng, n),
-        lambda: normalisation(rng, nn.BatchNorm1d, n), lambda: Cast(torch.float32),
-    ])()  # fmt: skip
+    return rng.choice(
+        [
+            lambda: nn.Sequential(linear(rng, n), activation(rng)),
+            lambda: hooked(rng, n),
+            lambda: normalisation(rng, nn.BatchNorm1d, n),
+            lambda: Cast(torch.float32),
+        ]
+    )()
 
 
 MODES = ["nearest", "nearest-exact", "bilinear", "bicubic"]
@@ -164,26 +206,39 @@ MODES = ["nearest", "nearest-exact", "bilinear", "bicubic"]
 def image_block(rng):
     """From two channels of at least 2 x 2 pixels to the same."""
     conv = nn.Conv2d(
-        2, 2, 3, padding=1, groups=rng.choice([1, 2]),
+        2,
+        2,
+        3,
+        padding=1,
+        groups=rng.choice([1, 2]),
         padding_mode=rng.choice(["zeros", "reflect", "replicate", "circular"]),
-    )  # fmt: skip
+    )
     if rng.random() < 0.5:
         nn.init.ones_(conv.weight)
-    return rng.choice([
-        lambda: conv, lambda: Block(lambda s, h: h + s.a(s.act(h)), a=conv, act=activation(rng)),
-        lambda: nn.Conv2d(2, 2, 2, stride=2, padding=2, dilation=2), lambda: nn.MaxPool2d(3, 1, 1),
-        lambda: nn.AvgPool2d(3, 1, 1, count_include_pad=False), lambda: nn.AdaptiveAvgPool2d(3),
-        lambda: nn.AdaptiveMaxPool2d(rng.choice([2, 5])), lambda: nn.ConstantPad2d(1, 0.5),
-        lambda: nn.Upsample((4, 4), mode=rng.choice(MODES)),
-        lambda: normalisation(rng, nn.BatchNorm2d, 2), lambda: activation(rng),
-        lambda: Block(lambda s, h: h.transpose(2, 3).clone().sub_(0.5).div_(0.2)),
-    ])()  # fmt: skip
+    return rng.choice(
+        [
+            lambda: conv,
+            lambda: Block(lambda s, h: h + s.a(s.act(h)), a=conv, act=activation(rng)),
+            lambda: nn.Conv2d(2, 2, 2, stride=2, padding=2, dilation=2),
+            lambda: nn.MaxPool2d(3, 1, 1),
+            lambda: nn.AvgPool2d(3, 1, 1, count_include_pad=False),
+            lambda: nn.AdaptiveAvgPool2d(3),
+            lambda: nn.AdaptiveMaxPool2d(rng.choice([2, 5])),
+            lambda: nn.ConstantPad2d(1, 0.5),
+            lambda: nn.Upsample((4, 4), mode=rng.choice(MODES)),
+            lambda: normalisation(rng, nn.BatchNorm2d, 2),
+            lambda: activation(rng),
+            lambda: Block(lambda s, h: h.transpose(2, 3).clone().sub_(0.5).div_(0.2)),
+        ]
+    )()
 
 
 POOLINGS = [
-    lambda s, h: h.mean((2, 3)), lambda s, h: h.flatten(2).max(2).values,
-    lambda s, h: F.adaptive_avg_pool2d(h, 1).view(h.size(0), -1), lambda s, h: h[:, :, 1, 1] * 1,
-]  # fmt: skip
+    lambda s, h: h.mean((2, 3)),
+    lambda s, h: h.flatten(2).max(2).values,
+    lambda s, h: F.adaptive_avg_pool2d(h, 1).view(h.size(0), -1),
+    lambda s, h: h[:, :, 1, 1] * 1,
+]
 
 
 @dataclass
@@ -223,13 +278,18 @@ def program(seed):
 
     log_half = torch.tensor(0.5, dtype=torch.float64).log().item()
     single = [
-        (nn.Identity(), 0.0), (nn.Sigmoid(), 0.5), (nn.LogSigmoid(), log_half),
+        (nn.Identity(), 0.0),
+        (nn.Sigmoid(), 0.5),
+        (nn.LogSigmoid(), log_half),
         (Block(lambda s, z: z.squeeze(1).clone().sigmoid_()), 0.5),
-    ]  # fmt: skip
+    ]
     several = [
-        nn.Identity(), nn.Softmax(1), nn.LogSoftmax(-1), nn.Sigmoid(),
+        nn.Identity(),
+        nn.Softmax(1),
+        nn.LogSoftmax(-1),
+        nn.Sigmoid(),
         Block(lambda s, z: z.log_softmax(1).exp()),
-    ]  # fmt: skip
+    ]
     head, threshold = rng.choice(single) if width == 1 else (rng.choice(several), None)
     dtype = rng.choices([torch.float32, torch.float64, torch.bfloat16], [14, 5, 1])[0]
     model = nn.Sequential(body, head).to(dtype)

@@ -47,20 +47,26 @@ def test_sigmoids_that_saturate_together_tie_in_the_models_own_answers():
     assert model(torch.tensor([[0.01 + result.radii[0]]]).float()).argmax() == 1
 
 
-@pytest.mark.parametrize("build", [
-    lambda: nn.Sequential(prune.identity(steep(), "weight"), nn.Sigmoid()),
-    lambda: nn.Sequential(line([9.0, 11.0], [-5.0, -5.0]), Then(lambda z: z.mean(1).sigmoid())),
-    lambda: nn.Sequential(steep(), Then(lambda z: (z * z.abs()).sigmoid())),  # no bound
-])  # fmt: skip
+@pytest.mark.parametrize(
+    "build",
+    [
+        lambda: nn.Sequential(prune.identity(steep(), "weight"), nn.Sigmoid()),
+        lambda: nn.Sequential(line([9.0, 11.0], [-5.0, -5.0]), Then(lambda z: z.mean(1).sigmoid())),
+        lambda: nn.Sequential(steep(), Then(lambda z: (z * z.abs()).sigmoid())),  # no bound
+    ],
+)
 def test_a_sigmoid_is_not_read_as_a_logit(build):
     assert certify(build(), *DATA).test_error == pytest.approx(0.2)
 
 
-@pytest.mark.parametrize("step", [
-    lambda z: z.repeat(1, 2).sigmoid().mean(1),
-    lambda z: 1 - (-z).sigmoid(),
-    lambda z: z.sigmoid() if z.max() < 1e9 else z,
-])  # fmt: skip
+@pytest.mark.parametrize(
+    "step",
+    [
+        lambda z: z.repeat(1, 2).sigmoid().mean(1),
+        lambda z: 1 - (-z).sigmoid(),
+        lambda z: z.sigmoid() if z.max() < 1e9 else z,
+    ],
+)
 def test_where_logit_or_probability_cannot_be_told_the_argument_is_named(step):
     model = nn.Sequential(steep(), Then(step))
     with pytest.raises(InputError, match="outputs='probabilities'"):
@@ -88,9 +94,13 @@ def test_the_result_says_which_function_is_bounded():
     assert "for the model's outputs" in repr(whole) and whole.lipschitz >= 10
 
 
-@pytest.mark.parametrize("model", [
-    steep().bfloat16(), nn.Sequential(steep(), Then(lambda z: z.half().float())),
-])  # fmt: skip
+@pytest.mark.parametrize(
+    "model",
+    [
+        steep().bfloat16(),
+        nn.Sequential(steep(), Then(lambda z: z.half().float())),
+    ],
+)
 def test_half_precision_gets_a_test_error_and_no_radius(model):
     result = certify(model, *DATA)
     assert not result.radii.any() and "float16" in result.notes[0]
@@ -135,9 +145,14 @@ def test_a_scikit_learn_network_is_converted(activation, classes):
     assert classes > 2 or weight_certificate(model, x, y).examples == 200
 
 
-@pytest.mark.parametrize("model, y", [
-    (MLPRegressor(), X > 0.5), (dense_network([1, 4, 1]), 3 * X), (steep(), np.arange(100)),
-])  # fmt: skip
+@pytest.mark.parametrize(
+    "model, y",
+    [
+        (MLPRegressor(), X > 0.5),
+        (dense_network([1, 4, 1]), 3 * X),
+        (steep(), np.arange(100)),
+    ],
+)
 def test_a_regressor_is_told_that_it_is_no_classifier(model, y):
     with pytest.raises(InputError, match="regressor, not a classifier"):
         certify(model, X, y, X, y)

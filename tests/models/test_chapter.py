@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from booklib.build import notebooks
 from paperlib import InputError
-from paperlib.book import notebooks
 
 
 @pytest.fixture
@@ -60,12 +60,21 @@ def test_pictures_arrive_as_to_tensor_gives_them(rerun, tmp_path):
     assert ".png and b_green/" in page["result"].gap_rows
 
 
-@pytest.mark.parametrize("source, cause", [
-    ("", "must define a function load_model"),
-    ("from torch import nn\ndef load_model(): return nn.Linear(2, 3)", "3 classes, and the data 2"),
-    ("from torch.nn import *\ndef load_model(): return Sequential(Linear(2, 1), Hardsigmoid())",
-     "-p outputs probabilities"),
-])  # fmt: skip
+@pytest.mark.parametrize(
+    "source, cause",
+    [
+        ("", "must define a function load_model"),
+        (
+            "from torch import nn\ndef load_model(): return nn.Linear(2, 3)",
+            "3 classes, and the data 2",
+        ),
+        (
+            "from torch.nn import *\n"
+            "def load_model(): return Sequential(Linear(2, 1), Hardsigmoid())",
+            "-p outputs probabilities",
+        ),
+    ],
+)
 def test_a_fault_of_the_model_file_is_named(rerun, tmp_path, source, cause):
     x, y = np.random.default_rng(0).random((20, 2)), np.arange(20) % 2
     np.savez(tmp_path / "data.npz", x_train=x[:10], y_train=y[:10], x_test=x[10:], y_test=y[10:])

@@ -19,8 +19,8 @@ import torch
 from torch.nn.functional import normalize
 
 from paperlib import InputError, certify
-from paperlib.smoothness import modulus
-from paperlib.weights.certificate import normalised_outputs, unit_layers
+from paperlib.smoothness import gradient_search
+from paperlib.weights.normal_form import normalised_outputs, unit_layers
 
 PROGRAMS = runpy.run_path(str(Path(__file__).with_name("programs.py")))
 POINTS, STEP = 48, 1e-5
@@ -66,7 +66,7 @@ def attack(seed):
     labels[0] = (labels[1] == 0).long()
     (train, test), (y_train, y_test) = x.chunk(2), labels.chunk(2)
     try:
-        with patch.object(modulus, "_ROUNDS", 1):  # they only lower the bracket's upper end
+        with patch.object(gradient_search, "_ROUNDS", 1):  # more only lower the upper end
             shaped = [part.reshape(-1, *program.shape) for part in (train, test)]
             result = certify(program.model, shaped[0], y_train, shaped[1], y_test, device="cpu")
     except InputError as error:

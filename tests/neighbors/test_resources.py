@@ -74,10 +74,16 @@ def peak_bytes(work):
     return peak + np.cumsum([0, *(event.nbytes() for event in events)]).max()
 
 
-@pytest.mark.parametrize("rows, columns, classes, apart", [
-    (2000, 8, 2, 0), (2000, 8, 100, 0), (1000, 8, 2, 1e9), (500, 2500, 2, 0),
-    (300, 2500, 2, 1e9),
-])  # fmt: skip
+@pytest.mark.parametrize(
+    "rows, columns, classes, apart",
+    [
+        (2000, 8, 2, 0),
+        (2000, 8, 100, 0),
+        (1000, 8, 2, 1e9),
+        (500, 2500, 2, 0),
+        (300, 2500, 2, 1e9),
+    ],
+)
 def test_memory_stays_within_the_workspace(method, rows, columns, classes, apart):
     rng, workspace = np.random.default_rng(0), 2**24
     x = rng.random((rows, columns)) + apart * rng.integers(2, size=(rows, 1))

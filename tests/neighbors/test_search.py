@@ -5,16 +5,18 @@ import pytest
 import torch
 from scipy.spatial.distance import cdist
 
+from booklib.methods.labellings import nearest_by_labelling
 from paperlib import InputError, nearest_by_class
-from paperlib.neighbors import copies, search
+from paperlib.inputs import copies
+from paperlib.neighbors import search
 from paperlib.neighbors.balls import inside_balls
-from paperlib.neighbors.by_class import nearest_by_labelling
 from paperlib.neighbors.flat import Flat
 from paperlib.neighbors.job import Rows, tiles
 from paperlib.neighbors.k_nearest import k_nearest
 from paperlib.neighbors.pruned import Pruned
 from paperlib.neighbors.search import WORKSPACE, Search
 from paperlib.neighbors.slabs import Slabs
+from paperlib.neighbors.thinning import first_copies
 from paperlib.neighbors.tree import Tree
 
 
@@ -189,16 +191,19 @@ def test_inside_balls_matches_scipy(method):
     assert (inside_balls(centres, radii, points) == (cdist(points, centres) < radii).any(1)).all()
 
 
-@pytest.mark.parametrize("rows, filled, columns, classes, expected", [
-    (150, 4, 4, 3, Pruned),
-    (30_000, 3, 3, 2, Tree),
-    (30_000, 3, 24, 2, Tree),  # only three columns vary much
-    (30_000, 24, 24, 2, Pruned),
-    (20_000, 3, 3, 2000, Flat),
-    (2000, 768, 768, 100, Flat),
-    (3000, 784, 784, 10, Pruned),
-    (400, 20_000, 20_000, 2, Flat),
-])  # fmt: skip
+@pytest.mark.parametrize(
+    "rows, filled, columns, classes, expected",
+    [
+        (150, 4, 4, 3, Pruned),
+        (30_000, 3, 3, 2, Tree),
+        (30_000, 3, 24, 2, Tree),  # only three columns vary much
+        (30_000, 24, 24, 2, Pruned),
+        (20_000, 3, 3, 2000, Flat),
+        (2000, 768, 768, 100, Flat),
+        (3000, 784, 784, 10, Pruned),
+        (400, 20_000, 20_000, 2, Flat),
+    ],
+)
 def test_the_method_follows_from_the_data(rows, filled, columns, classes, expected):
     x = np.random.default_rng(0).random((rows, columns), dtype=np.float32)
     x[:, filled:] *= 0.001
@@ -220,7 +225,7 @@ def test_only_distinct_rows_are_searched(monkeypatch):
 
 
 def test_rows_with_the_same_key_are_not_taken_for_copies(monkeypatch):
-    monkeypatch.setattr(copies, "_keys", lambda rows, step: np.zeros(len(rows)))
+    monkeypatch.setattr(copies, "row_hashes", lambda x, rows, chunk: np.zeros(len(rows), "u8"))
     rng = np.random.default_rng(0)
     assert_exact(rng.integers(3, size=(1000, 2)), rng.integers(200, size=1000))
 
@@ -230,7 +235,7 @@ def test_the_first_copies_match_numpy(scale):
     rng = np.random.default_rng(0)
     x, codes = rng.integers(3, size=(500, 4)).astype(float), rng.integers(3, size=500)
     x[:, 0] *= scale  # a column that drowns the others, or is drowned
-    kept, place = copies.first_copies(Rows(x, np.arange(500), 1.0), 1, 2**16, codes)
+    kept, place = first_copies(Rows(x, np.arange(500), 1.0), 1, 2**16, codes)
     _, first, inverse = np.unique(np.c_[x, codes], axis=0, return_index=True, return_inverse=True)
     np.testing.assert_array_equal(kept[place], first[inverse.ravel()])
 

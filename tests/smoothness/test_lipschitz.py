@@ -123,17 +123,20 @@ class Louder(nn.Linear):
         return super().forward(x) ** 3
 
 
-@pytest.mark.parametrize("build, part", [
-    (lambda: nn.Sequential(nn.Linear(4, 4), nn.LayerNorm(4)), "LayerNorm"),
-    (lambda: Custom(lambda self, x: self.linear(x) * x), "mul"),
-    (lambda: Custom(lambda self, x: x.exp()), "exp"),
-    (lambda: Custom(lambda self, x: 1 / x), "reciprocal"),
-    (lambda: nn.Sequential(nn.Linear(4, 4), nn.Softplus()), "'1' .Softplus"),
-    (lambda: Custom(lambda self, x: x if x.sum() > 0 else -x), "Custom"),
-    (lambda: Custom(lambda self, x: functional.dropout(x, 0.5)), "Custom|dropout"),
-    (lambda: nn.Sequential(Louder(4, 4)), "pow|linear"),
-    (lambda: nn.Sequential(nn.BatchNorm1d(4, track_running_stats=False)), "BatchNorm1d"),
-])  # fmt: skip
+@pytest.mark.parametrize(
+    "build, part",
+    [
+        (lambda: nn.Sequential(nn.Linear(4, 4), nn.LayerNorm(4)), "LayerNorm"),
+        (lambda: Custom(lambda self, x: self.linear(x) * x), "mul"),
+        (lambda: Custom(lambda self, x: x.exp()), "exp"),
+        (lambda: Custom(lambda self, x: 1 / x), "reciprocal"),
+        (lambda: nn.Sequential(nn.Linear(4, 4), nn.Softplus()), "'1' .Softplus"),
+        (lambda: Custom(lambda self, x: x if x.sum() > 0 else -x), "Custom"),
+        (lambda: Custom(lambda self, x: functional.dropout(x, 0.5)), "Custom|dropout"),
+        (lambda: nn.Sequential(Louder(4, 4)), "pow|linear"),
+        (lambda: nn.Sequential(nn.BatchNorm1d(4, track_running_stats=False)), "BatchNorm1d"),
+    ],
+)
 def test_an_unknown_part_is_refused_by_name(build, part):
     with pytest.raises(UnsupportedModelError, match=part):
         lipschitz_bound(build(), (4,))

@@ -8,8 +8,8 @@ from scipy.spatial.distance import cdist
 from scipy.special import logit
 from torch import nn
 
+from booklib.methods.grid_estimate import grid_estimate
 from paperlib import InputError, inverse_modulus
-from paperlib.smoothness.grid_estimate import grid_estimate
 from paperlib.training.networks import dense_network
 
 

@@ -8,9 +8,9 @@ import torch
 from torch import nn
 from torch.nn.utils import prune
 
+from booklib.data.toy import load_table
 from paperlib import InputError, SmoothnessStopper
-from paperlib.datasets.toy import load_table
-from paperlib.models import outputs, reading
+from paperlib.models import classifier, tracing
 from paperlib.training.networks import dense_network
 
 X, Y = load_table("wine")[:2]
@@ -85,8 +85,8 @@ class Tempered(nn.Module):
 
 
 def test_the_model_is_exported_again_only_when_more_than_its_weights_has_changed(monkeypatch):
-    exports, record = [], reading.record_forward
-    monkeypatch.setattr(reading, "record_forward", lambda *a: exports.append(1) or record(*a))
+    exports, record = [], tracing.record_forward
+    monkeypatch.setattr(tracing, "record_forward", lambda *a: exports.append(1) or record(*a))
     model = Tempered()
     stopper = SmoothnessStopper(model)
     for change, expected in [
@@ -108,6 +108,6 @@ def test_the_model_is_exported_again_only_when_more_than_its_weights_has_changed
 
 def test_the_stopper_measures_where_the_model_is(device, monkeypatch):
     asked = []
-    monkeypatch.setattr(outputs, "pick_device", lambda d: asked.append(d) or torch.device(d))
+    monkeypatch.setattr(classifier, "pick_device", lambda d: asked.append(d) or torch.device(d))
     SmoothnessStopper(dense_network([13, 3]).to(device)).step(X, Y)
     assert [torch.device(d).type for d in asked] == [device]

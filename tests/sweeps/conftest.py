@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from paperlib.experiments import registry
+from booklib.experiments import registry
 
 
 @pytest.fixture

@@ -4,14 +4,14 @@ import os
 import signal
 from pathlib import Path
 
-from paperlib.datasets.toy import load_table
-from paperlib.sweeps import runner
-from paperlib.sweeps.tasks import Experiment, Task
+from booklib.data.toy import load_table
+from booklib.sweeps import runner
+from booklib.sweeps.tasks import Experiment, Task
 from paperlib.training.loop import train
 from paperlib.training.networks import dense_network
 
 
-def compute(workplace, seed):
+def compute(context, seed):
     """Train briefly. Files in $SWEEP_FOLDER count the calls, and order a failure or a death."""
     folder = Path(os.environ["SWEEP_FOLDER"])
     with (folder / "calls").open("a") as calls:

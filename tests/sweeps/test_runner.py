@@ -16,12 +16,13 @@ import pytest
 import torch
 from distributed import Client
 
-from paperlib import devices
-from paperlib.datasets import images
-from paperlib.experiments import registry
-from paperlib.files import BOOK_ROOT, find_result, results_dir
-from paperlib.sweeps import runner, store
-from paperlib.sweeps.tasks import Task
+from booklib.data import fingerprints
+from booklib.experiments import registry
+from booklib.paths import BOOK_ROOT, find_result
+from booklib.sweeps import runner, store
+from booklib.sweeps.tasks import Task
+from paperlib.system import devices
+from paperlib.system.files import results_dir
 
 HERE = Path(__file__).parent
 
@@ -81,7 +82,7 @@ def test_the_key_follows_protocol_settings_and_data(sweep, empty_cache):
     def key(pixel=0, seed=0, protocol="five steps"):
         x, y = np.full((2, 1, 1), pixel, np.uint8), np.arange(2)
         np.savez(empty_cache / "svhn.npz", x_train=x, y_train=y, x_test=x, y_test=y)
-        images._hashes.cache_clear()
+        fingerprints._fingerprint.cache_clear()
         return replace(sweep, protocol=protocol).key(Task({"seed": seed}, 1, data=("svhn",)))
 
     assert len({key(), key(), key(pixel=1), key(seed=1), key(protocol="six steps")}) == 4

@@ -13,12 +13,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from paperlib.datasets import images
+from booklib.data import fingerprints
+from booklib.experiments.registry import EXPERIMENTS, results
+from booklib.paths import find_result
+from booklib.sweeps import runner, store
+from booklib.sweeps.tasks import Experiment, Task
 from paperlib.errors import InputError
-from paperlib.experiments.registry import EXPERIMENTS, results
-from paperlib.files import find_result, results_dir
-from paperlib.sweeps import runner, store
-from paperlib.sweeps.tasks import Experiment, Task
+from paperlib.system.files import results_dir
 
 FORMAT_1 = Path(__file__).with_name("format_1")
 
@@ -113,9 +114,13 @@ def test_a_released_cell_counts_if_it_shows_todays_settings(released):
     assert set(results("table_k3").precision) == {"float32"}
 
 
-@pytest.mark.parametrize("where, replaced", [
-    ({"dataset": "mnist"}, 0), ({"dataset": "coil20"}, 1),
-])  # fmt: skip
+@pytest.mark.parametrize(
+    "where, replaced",
+    [
+        ({"dataset": "mnist"}, 0),
+        ({"dataset": "coil20"}, 1),
+    ],
+)
 def test_a_rerun_replaces_a_released_row_only_of_its_own_precision(where, replaced, released):
     experiment, before = EXPERIMENTS["table_k3"], store.read("table_k3")
     finish(experiment, experiment.select(where=where)[0], best_error=0.5)
@@ -185,7 +190,7 @@ def test_runs_with_two_data_folders_share_their_results(sweep, tmp_path, monkeyp
 def save_images(folder, name, x):
     y = np.arange(len(x)) % 2
     np.savez(folder / f"{name}.npz", x_train=x, y_train=y, x_test=x[:4] * 0, y_test=y[:4])
-    images._hashes.cache_clear()
+    fingerprints._fingerprint.cache_clear()
 
 
 def test_other_images_never_replace_the_books_rows(empty_cache, refusal):
@@ -198,7 +203,7 @@ def test_other_images_never_replace_the_books_rows(empty_cache, refusal):
 
 def test_only_the_order_within_a_class_may_differ(empty_cache):
     task, x = Task({}, 1, ("svhn",)), np.arange(6, dtype="u1").reshape(6, 1, 1)
-    experiment = Experiment("own", "", lambda: [task], lambda workplace: [{"value": 1}])
+    experiment = Experiment("own", "", lambda: [task], lambda context: [{"value": 1}])
     for order in ([0, 1, 2, 3, 4, 5], [2, 1, 0, 3, 4, 5]):
         save_images(empty_cache, "svhn", x[order])
         assert runner.run(experiment, [task])[0]["status"] == "ok"

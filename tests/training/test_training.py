@@ -6,13 +6,13 @@ import torch
 from scipy.optimize import brentq
 from torch import nn
 
-from paperlib.datasets.toy import load_table
-from paperlib.experiments.kappa import Setting, run_seeds
+from booklib.data.toy import load_table
+from booklib.experiments.kappa import Setting, run_seeds
+from booklib.methods.budget import project_l1, train_within_budget
+from booklib.methods.cnn import appendix_k_cnn
+from booklib.methods.ensemble import Ensemble
 from paperlib.training import loop
-from paperlib.training.ensemble import Ensemble
-from paperlib.training.networks import appendix_k_cnn, dense_network, seeded
-from paperlib.training.winograd import WinogradConv2d
-from paperlib.weights.budget import project_l1, train_within_budget
+from paperlib.training.networks import dense_network, seeded
 
 X, Y = load_table("wine")[:2]
 
@@ -58,6 +58,20 @@ def test_an_interrupted_training_resumes_exactly(sampling, device, tmp_path, mon
         run(tmp_path / "state.pt", fail_at=4)
     resumed, calls = run(tmp_path / "state.pt")
     assert calls == 3 and resumed.equals(run(None)[0])
+
+
+@pytest.mark.parametrize("mixed_precision", [False, True])
+@pytest.mark.parametrize("batch_size", [None, 50])  # an epoch ends with a shorter batch
+def test_replayed_steps_equal_launched_ones(batch_size, mixed_precision, device):
+    def trained(**options):
+        with seeded(0):
+            model = nn.Sequential(nn.Linear(13, 8), nn.Dropout(), nn.Linear(8, 3))
+        options |= {"sampling": "epochs", "mixed_precision": mixed_precision, "device": device}
+        loop.train(model, X, Y, steps=20, batch_size=batch_size, **options)
+        return model.state_dict()
+
+    launched = trained(optimizer=partial(torch.optim.Adam, fused=True))
+    torch.testing.assert_close(trained(), launched, rtol=0, atol=0)
 
 
 def test_an_epoch_visits_each_point_once():
@@ -112,43 +126,6 @@ def test_training_keeps_the_budget_and_learns(activation, device):
     for layer, budget in zip(model[::2], [6, 5, 4], strict=True):
         assert (layer.weight.abs().sum(1) + layer.bias.abs()).max() <= budget
     assert np.mean(np.sign(loop.predict(model, 2 * X - 1)[:, 0].numpy()) == y) > 0.9
-
-
-@pytest.fixture(params=["AVX512", "AVX2"])
-def either_product(request, monkeypatch):
-    monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: request.param)
-
-
-@pytest.mark.usefixtures("either_product")
-@pytest.mark.parametrize("images", [1, 3])
-@pytest.mark.parametrize("side", [6, 10, 12, 9])
-def test_the_fast_convolution_equals_torchs(side, images):
-    with seeded(0):
-        conv, x = (
-            WinogradConv2d(16, 5).double(),
-            torch.randn(images, 16, side, side, dtype=torch.float64, requires_grad=True),
-        )
-    outputs = conv(x), nn.functional.conv2d(x, conv.weight, conv.bias)
-    torch.testing.assert_close(*outputs)
-    torch.testing.assert_close(
-        *(torch.autograd.grad(out.square().sum(), [x, conv.weight]) for out in outputs)
-    )
-
-
-@pytest.mark.usefixtures("either_product")
-@pytest.mark.parametrize("threads", [1, 2])
-def test_the_fast_convolution_holds_in_float32_at_a_size_that_onednn_takes(threads, request):
-    request.addfinalizer(partial(torch.set_num_threads, torch.get_num_threads()))
-    torch.set_num_threads(threads)
-    with seeded(0):
-        conv, x = WinogradConv2d(128, 160), torch.randn(16, 128, 26, 26, requires_grad=True)
-    exact = nn.functional.conv2d(x.double(), conv.weight.double(), conv.bias.double())
-    ours, theirs = (
-        [out.float(), *torch.autograd.grad(out.square().sum(), [x, conv.weight, conv.bias])]
-        for out in (conv(x), exact)
-    )
-    for found, wanted in zip(ours, theirs, strict=True):
-        assert (found - wanted).norm() < 1e-4 * wanted.norm()
 
 
 def test_appendix_k_gives_1024_features():

@@ -4,13 +4,9 @@ import numpy as np
 import pytest
 from scipy.optimize import brentq
 
+from booklib.methods.sample_size import examples_needed
 from paperlib.errors import InputError
-from paperlib.weights.margins import (
-    examples_needed,
-    margin_error,
-    theorem_1_gap,
-    theorem_2_explicit,
-)
+from paperlib.weights.margins import margin_error, theorem_1_gap, theorem_2_explicit
 
 
 def test_a_margin_that_is_met_exactly_is_no_error_and_nan_is_one():

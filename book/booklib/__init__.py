@@ -1,0 +1,1 @@
+"""What only the book needs: its experiments, its pages and its build. It uses ``paperlib``."""

@@ -1,0 +1,1 @@
+"""``paperlib book``, ``paperlib notebook`` and ``paperlib run``."""

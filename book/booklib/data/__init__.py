@@ -1,0 +1,1 @@
+"""The data of the chapters and of the experiments."""

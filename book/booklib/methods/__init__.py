@@ -1,0 +1,1 @@
+"""Definitions and algorithms that the chapters use, and no public measure does."""

@@ -1,0 +1,1 @@
+"""What a chapter shows: sentences, tables, figures and verdicts."""

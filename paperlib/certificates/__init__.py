@@ -1,0 +1,5 @@
+"""``certify``, which takes a model through both papers, and the bounds that came after them.
+
+``certify`` gathers ``evidence`` for ``jin`` and ``bartlett``, and returns a ``result``.
+``last_layer`` rests on ``fixed_layer`` and ``pac_bayes``; ``nearest_prototype`` on ``compression``.
+"""

@@ -1,0 +1,220 @@
+"""Training a two-class network whose error is bounded by the size of its output weights."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+import numpy as np
+from torch import Tensor
+
+from paperlib.certificates.fixed_layer import FixedLayer, FixedLayerClassifier
+from paperlib.certificates.pac_bayes import Counting, best_shift, matvec, minimise_bound
+from paperlib.errors import InputError, check_delta
+from paperlib.inputs.arrays import as_labelled
+from paperlib.inputs.copies import distinct_examples
+from paperlib.inputs.counting import copies_line, countings
+from paperlib.inputs.limits import check_size
+from paperlib.inputs.tensors import as_tensor
+from paperlib.models.features import Features, FrozenFeatures
+from paperlib.reporting.baseline import error_lines, majority_error
+from paperlib.reporting.summary import Lines, Summary
+from paperlib.system.devices import Device, pick_device
+from paperlib.system.precision import true_float32
+
+FREQUENCIES = (0.0, 0.5, 1.0, 2.0, 4.0, 8.0)
+REFERENCE_SIZES = 2 ** np.arange(9)
+_TRIAL_ROWS, _TRIAL_WIDTH = 2048, 512
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class CertifiedModel(Summary):
+    """With probability 1 - ``delta``, the error of ``model`` is at most ``bound``.
+
+    Attributes:
+        model: Maps a batch of points, in their own units, to one float64 logit for each class.
+        classes: The two labels in sorted order, which is that of the logits.
+        bounds: One for each counting of the rows. The first takes every row for an independent
+            draw. If some are copies, the last takes only the distinct ones.
+        examples: The number of draws in each counting, without the reference rows.
+        reference: The numbers of the rows that set the centre and the scale.
+        size: The Euclidean length of the output weights, the only ones that were trained.
+        shift: The margin that the bound asks for.
+        loss: The smoothed margin error, in the counting with the worse bound.
+        price: What the bound adds to ``size``:sup:`2` / 2 in that counting, for the confidence
+            and for every choice.
+        majority_error: That of always answering the larger class, on the training set.
+    """
+
+    model: FixedLayerClassifier
+    classes: np.ndarray
+    bounds: tuple[float, ...]
+    examples: tuple[int, ...]
+    reference: np.ndarray
+    size: float
+    shift: float
+    loss: float
+    price: float
+    train_error: float
+    majority_error: float
+    delta: float
+
+    @property
+    def bound(self) -> float:
+        """The worst of ``bounds``."""
+        return max(self.bounds)
+
+    def predict(self, x: Any) -> np.ndarray:
+        """The label that ``model`` gives each point."""
+        return self.classes[(self.model.outputs(x) > 0).astype(int)]
+
+    def lines(self) -> Lines:
+        hidden = self.model.hidden
+        layer = f"{len(hidden.mean):,} fixed Fourier units of frequency {hidden.frequency:g}"
+        lines = [
+            *error_lines(self.bound, self.delta, self.majority_error, chance=0.5),
+            ("Training error", f"{self.train_error:.3f}"),
+            ("Hidden layer", layer if hidden.frequency else "none: the classifier is linear"),
+            ("Trained", f"{len(self.model.w):,} output weights of length {self.size:.0f}"),
+            ("Examples", f"{self.examples[0]:,}, and {len(self.reference)} that set the scale"),
+        ]
+        if len(self.bounds) > 1:
+            lines.append(copies_line(self.bounds))
+        if self.model.features.map is not None:
+            lines.append(("Assumed", "the features were fixed without these examples"))
+        return lines
+
+
+def set_aside(
+    counts: np.ndarray, delta: float, choices: int, seed: int
+) -> tuple[np.ndarray, list[Counting]]:
+    """Reference rows, drawn from distinct examples with these counts, and the rest's countings.
+
+    If copies are draws too, the reference is no uniform choice among the draws. That counting pays
+    the logarithm of how much likelier the choice was than a uniform one.
+    """
+    distinct = len(counts)
+    size = REFERENCE_SIZES[max(distinct / 16, min(8, distinct / 2)) >= REFERENCE_SIZES][-1]
+    reference = np.random.default_rng([seed, 0]).permutation(distinct)[:size]
+    taken, earlier = np.bincount(reference, minlength=distinct), np.arange(size)
+    penalty, ways = math.log(choices * len(REFERENCE_SIZES)), []
+    for each in countings(counts):
+        bias = np.log((each.sum() - earlier) / ((distinct - earlier) * each[reference])).sum()
+        ways.append(Counting.of(each - taken, delta, penalty + max(0.0, bias)))
+    return reference, ways
+
+
+def _fit(
+    layer: FixedLayer, values: Tensor, signs: np.ndarray, ways: Sequence[Counting]
+) -> tuple[float, np.ndarray]:
+    """The output weights, after an estimate of their bound. It works where ``values`` lie."""
+    with true_float32(values.device):
+        table = layer.to(values.device).table(values)
+        table *= as_tensor(signs[:, None], values.device)
+        signed = table.numpy() if table.is_cpu else table  # NumPy is the faster there
+        w = minimise_bound(signed, ways)
+        return best_shift(matvec(signed, w), float(np.linalg.norm(w)), ways)[0], w
+
+
+def train_certified(
+    x: Any,
+    y: Any,
+    delta: float = 0.05,
+    features: Features | None = None,
+    *,
+    width: int = 2048,
+    frequencies: Sequence[float] = FREQUENCIES,
+    seed: int = 0,
+    device: Device = None,
+) -> CertifiedModel:
+    """Train a classifier for two classes, and bound its error from the training set alone.
+
+    The network is ``features``, then a fixed random hidden layer, then one output. Only the
+    output is trained, by minimising its PAC-Bayes bound, which the chapter "Weights that certify"
+    proves. Up to 256 rows, drawn by ``seed``, set
+    the centre and the scale: they do not count as examples. The choices between scaling the
+    columns alike or one by one, and among the frequencies, are made here and paid for.
+
+    The rows must be independent draws from a population with two classes. They may have been
+    copied, but where equal draws occur by chance, only all alike. If you call this several times
+    and keep the best, divide ``delta`` by their number.
+
+    Args:
+        x: Points of any shape, in any units. Do not standardise them by their own statistics.
+        delta: The chance, over the training set and the seed, that the bound is wrong.
+        features: A torch module that was fixed without these examples, such as a backbone
+            pretrained on other data. It is copied and frozen. A function of a batch of tensors
+            will do too, if it never changes.
+        width: The number of hidden units, which the bound does not depend on. It must be even.
+        frequencies: Of the hidden units, for inputs of length about 1. Higher ones can draw finer
+            boundaries, and 0 stands for no hidden layer.
+        device: Where the output is trained; the model comes back on the CPU. If it is given,
+            ``features`` runs there too, and stays there.
+
+    Raises:
+        InputError: There are not exactly two classes, or ``features`` is random or mixes the rows.
+
+    >>> x = np.random.default_rng(0).normal(size=(2000, 2))
+    >>> result = train_certified(x, x[:, 0] > 0, frequencies=[0])
+    >>> result.bound < 0.2, result.predict([[-1, 0], [1, 0]]).tolist()
+    (True, [False, True])
+    """
+    check_delta(delta)
+    if width < 2 or width % 2:
+        raise InputError(f"width must be even and positive, not {width}")
+    ladder = sorted(set(map(float, frequencies)))
+    if not ladder or not all(0 <= frequency < math.inf for frequency in ladder):
+        raise InputError(f"frequencies must be finite numbers from 0 up, not {frequencies}")
+    points, labels = as_labelled(x, y)
+    classes, codes = np.unique(labels, return_inverse=True)
+    if len(classes) != 2:
+        raise InputError(
+            f"train_certified needs two classes, and y has {len(classes)}; "
+            "cover_certificate takes any number"
+        )
+    first, _, counts = distinct_examples(points, codes)
+    frozen = FrozenFeatures(features, x, points, device)
+    distinct = points if len(first) == len(points) else points[first]
+    values = frozen.checked(distinct)
+    check_size(len(first), max(width * (ladder[-1] > 0), values.shape[1]), "the hidden layer", 4)
+    signs = (2 * codes[first] - 1).astype(np.float32)
+    reference, ways = set_aside(counts, delta, 2 * len(ladder), seed)
+
+    def layer(by_column: bool, step: int, units: int = width) -> FixedLayer:
+        return FixedLayer(values[reference], by_column, ladder[step], units, seed)
+
+    # A small trial picks the layer. More examples favour a finer one, so the next is tried too.
+    some = np.random.default_rng([seed, 2]).permutation(len(first))[:_TRIAL_ROWS]
+    on_device = as_tensor(values, pick_device(device))
+    trial = on_device[some], signs[some], [Counting(way.counts[some], way.price) for way in ways]
+    by_column, step = min(
+        product((False, True), range(len(ladder))),
+        key=lambda choice: _fit(layer(choice[0], choice[1], min(width, _TRIAL_WIDTH)), *trial)[0],
+    )
+    finalists = [layer(by_column, near) for near in range(len(ladder))[step : step + 2]]
+    fits = [_fit(finalist, on_device, signs, ways) for finalist in finalists]
+    best = min(range(len(fits)), key=lambda place: fits[place][0])
+    w = fits[best][1]
+    model = FixedLayerClassifier(frozen, finalists[best].cpu(), w)
+
+    # Nothing above enters the bound but through the answers of the model that is returned.
+    outputs, size = model.outputs(distinct), float(np.linalg.norm(w))
+    margins = signs * outputs
+    shift = best_shift(margins, size, ways)[1]
+    bounds = tuple(counting.bound(margins, size, shift) for counting in ways)
+    worse = ways[int(np.argmax(bounds))]
+    return CertifiedModel(
+        model=model,
+        classes=classes,
+        bounds=bounds,
+        examples=tuple(int(counting.counts.sum()) for counting in ways),
+        reference=first[reference],
+        size=size,
+        shift=shift,
+        loss=worse.loss(margins, shift),
+        price=worse.price,
+        train_error=float(np.average((outputs > 0) != (signs > 0), weights=counts)),
+        majority_error=majority_error(labels, labels),
+        delta=delta,
+    )

@@ -1,0 +1,106 @@
+"""From the probes' errors to a dense network's, by constants that an experiment fitted.
+
+The chapter "The law on new data" fits and tests them.
+"""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from paperlib.diagnostics.curve import FEWEST_SIZES, GROWTH, Forecast, exponent
+from paperlib.diagnostics.probes import Errors
+from paperlib.system.files import check_format, results_dir
+
+COVERAGE = 0.9
+
+
+# What a predictor can start from: the error of each probe, by the name that predictor.json has.
+PROBE_ERRORS: dict[str, Callable[[Any], Any]] = {
+    "neighbour vote": lambda e: e.vote_error,
+    "small network": lambda e: e.network_error,
+    "blend of both": lambda e: e.blend_error,
+    "least of the three": lambda e: np.min([e.vote_error, e.network_error, e.blend_error], 0),
+}
+
+
+def probe_rate(probe: str, errors: Any) -> Any:
+    """A probe's error with half a mistake added: none in a few rows does not mean a rate of 0."""
+    return (PROBE_ERRORS[probe](errors) * errors.judged + 0.5) / (errors.judged + 1)
+
+
+def uncertainty(*counts: Any) -> Any:
+    """The shape of a range's half width, on the scale of square roots, for these numbers of rows.
+
+    The square root of an error rate measured on n rows varies by about 1 / sqrt(4n) at most,
+    whatever the rate. The constant stands for what no number of rows removes.
+    """
+    return np.sqrt(sum(1 / count for count in counts) + 1 / 1000)
+
+
+def _around(error: float, half_width: float) -> tuple[float, float, float]:
+    root = error**0.5
+    return error, float(max(root - half_width, 0) ** 2), float(min(root + half_width, 1) ** 2)
+
+
+@dataclass(frozen=True)
+class Predictor:
+    """``slope`` times the rate of ``probe``, with ranges that cover ``COVERAGE`` of its tasks.
+
+    Attributes:
+        spread: The factor on :func:`uncertainty`, for errors judged on a ``test`` set or on a
+            training set ``alone``.
+        damping: The share of a learning curve's exponent that lasts beyond its end.
+        curve_spread: As ``spread``, for the forecast.
+        tested: The fewest rows ``learned`` from and ``judged``, and the most ``classes``.
+    """
+
+    probe: str
+    slope: float
+    spread: dict[str, float]
+    damping: float
+    curve_spread: dict[str, float]
+    tested: dict[str, int]
+
+    def outside(self, learned: int, judged: int, classes: int, rows: str = "rows") -> str:
+        """In which respect a task lies outside those tested, if in any."""
+        if learned < self.tested["learned"]:
+            return f"it was tested on {self.tested['learned']} training {rows} or more"
+        if judged < self.tested["judged"]:
+            return f"it was tested on {self.tested['judged']} test {rows} or more"
+        if classes > self.tested["classes"]:
+            return f"it was tested on at most {self.tested['classes']} classes"
+        return ""
+
+    def estimate(self, errors: Any) -> Any:
+        """The expected error, for one :class:`Errors` or a table of them."""
+        return np.minimum(self.slope * probe_rate(self.probe, errors), 1)
+
+    def predict(self, errors: Errors, mode: str) -> tuple[float, float, float]:
+        """(expected error, low, high)."""
+        half_width = self.spread[mode] * uncertainty(errors.judged)
+        return _around(float(self.estimate(errors)), half_width)
+
+    def forecast(self, curve: Sequence[Errors], mode: str) -> Forecast | None:
+        """The error with four times the rows of the curve's last point."""
+        if len(curve) < FEWEST_SIZES:
+            return None
+        last, errors = curve[-1], [float(self.estimate(point)) for point in curve]
+        fall = self.damping * exponent([point.learned for point in curve], errors, last.judged)
+        half_width = self.curve_spread[mode] * uncertainty(last.judged, last.learned)
+        return Forecast(GROWTH * last.learned, *_around(errors[-1] / GROWTH**fall, half_width))
+
+
+def load_predictor() -> Predictor:
+    """Your own, if ``paperlib run`` has fitted one to the probes, and else the library's."""
+    for folder in (results_dir(), Path(__file__).parent):
+        if (path := folder / "predictor.json").exists():
+            content = check_format(json.loads(path.read_text("utf-8")), path.name)
+            if "damping" in content:  # release 0.1 fitted another kind
+                break
+    fit = content.pop("fit")
+    del content["format"]
+    return Predictor(fit["form"], fit["slope"], **content)

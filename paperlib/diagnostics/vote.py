@@ -1,0 +1,40 @@
+"""A vote among the nearest training points, in which ties and the order of rows play no part."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from paperlib.inputs.copies import distinct_examples
+from paperlib.neighbors.k_nearest import k_nearest
+from paperlib.system.devices import Device
+
+SIZES = (1, 2, 4, 8, 16, 32)
+
+
+class Voters:
+    """Training points, with all copies under one label merged into one voter of greater weight."""
+
+    def __init__(self, x: np.ndarray, codes: np.ndarray, classes: int, device: Device) -> None:
+        first, example, counts = distinct_examples(x, codes)
+        # Of very many tied voters only the earliest are seen, so their values decide their order.
+        as_bytes = np.ascontiguousarray(x[first] + 0).view(f"S{x[0].nbytes}").ravel()
+        order = np.lexsort((codes[first], as_bytes))
+        first, self.weights, self.voter_of = first[order], counts[order], order.argsort()[example]
+        self.x, self.codes, self.classes, self.device = x[first], codes[first], classes, device
+
+    def shares(self, x: np.ndarray, own: np.ndarray, sizes: Sequence[int]) -> Iterator[np.ndarray]:
+        """For each size k, the class shares among the k nearest rows and those tied with them.
+
+        Args:
+            own: For each query, its own row among the training points, which gets no vote; or -1.
+        """
+        found = k_nearest(self.x, x, k=min(len(self.x), max(sizes) + 16), device=self.device)
+        itself = (found.row == self.voter_of[own, None]) & (own >= 0)[:, None]
+        weights = self.weights[found.row] - itself
+        cells = np.arange(len(x))[:, None] * self.classes + self.codes[found.row]
+        for size in sizes:
+            last = (weights.cumsum(1) < size).sum(1, keepdims=True).clip(max=weights.shape[1] - 1)
+            within = found.distance <= np.take_along_axis(found.distance, last, 1) * (1 + 1e-7)
+            votes = np.bincount(cells.ravel(), (weights * within).ravel(), len(x) * self.classes)
+            votes = votes.reshape(len(x), -1)
+            yield votes / votes.sum(1, keepdims=True)

@@ -1,0 +1,1 @@
+"""Checking and scaling the data that users pass."""

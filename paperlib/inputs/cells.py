@@ -1,0 +1,155 @@
+"""Telling what a table's column holds: numbers, with or without gaps, or categories."""
+
+import math
+import re
+from collections.abc import Callable, Collection, Iterable
+from itertools import compress
+from unicodedata import normalize
+
+import numpy as np
+import pandas as pd
+
+from paperlib.errors import InputError
+
+_MISSING = frozenset({"", "?", "na", "n/a", "#n/a", "<na>", "nan", "null"})  # in any letter case
+LISTS = (list, tuple, np.ndarray)
+# Typeset numbers have a true minus sign, a unit, and spaces or apostrophes between thousands.
+_ORNAMENT = re.compile(r"^[$€£¥]\s?|(?<=^-)[$€£¥]|\s?[%$€£¥]$|(?<=\d)[\s'’](?=\d{3}(?!\d))")
+_NUMBER = re.compile(r"[-+]?((\d+|[1-9]\d{0,2}(,\d{3})+)(\.\d*)?|\.\d+)([eE][-+]?\d+)?", re.ASCII)
+_PLAIN = {mark: re.compile(rf"-?\d+([{mark}]\d+)?", re.ASCII) for mark in ".,"}
+_DEBIT = re.compile(r"^\((.+)\)$|^(.+)-$")  # a negative number, as accountants write it
+_WITH_UNIT = re.compile(r"([-+]?[\d.,]*\d) ?([^\W\d_][\w/]{0,7}|°[CF]?)")
+_QUOTES_AND_DASHES = str.maketrans("‘’“”–—", "''\"\"--")
+SWAP_MARKS = str.maketrans(",.", ".,")
+_WORDS = {"true": 1.0, "false": 0.0, "inf": np.inf, "-inf": -np.inf}
+
+
+def is_missing(cell: str, further_marks: Collection[str] = ()) -> bool:
+    """Whether a cell is empty, or says that its value is unknown."""
+    return cell.lower() in _MISSING or cell in further_marks
+
+
+def number(cell: str, decimal: str = ".") -> float:
+    """The number that a cell spells, or else NaN.
+
+    >>> number("1,234.5"), number("−1.234,5 €", decimal=","), number("2021_03")
+    (1234.5, -1234.5, nan)
+    """
+    if _PLAIN[decimal].fullmatch(cell):
+        return float(cell.replace(",", "."))
+    plain = _ORNAMENT.sub("", _DEBIT.sub(r"-\1\2", cell.replace("\u2212", "-")))
+    plain = plain if decimal == "." else plain.translate(SWAP_MARKS)
+    if _NUMBER.fullmatch(plain):
+        return float(plain.replace(",", ""))
+    return _WORDS.get(cell.lower(), np.nan)
+
+
+def comparable(name: str) -> str:
+    """A name without its letter case and its odd spaces."""
+    return " ".join(normalize("NFKC", name).split()).casefold()
+
+
+def as_written(cell: object) -> str:
+    """A cell's text, tidied. A whole number has no decimals, whichever type holds it."""
+    if isinstance(cell, float | np.floating) and cell.is_integer():
+        return str(int(cell))
+    return normalize("NFC", str(cell).strip())
+
+
+def decimal_mark(cells: Iterable[str], doubt_points: bool) -> str | None:
+    """The mark that most numbers prove. ``1,234`` proves nothing, and is an error if alone.
+
+    >>> decimal_mark(["1,234", "0,5"], False), decimal_mark(["7", "1.234"], False)
+    (',', None)
+    """
+    votes, doubtful = 0, ""
+    for cell in cells:
+        point, comma = number(cell), number(cell, ",")
+        votes += math.isnan(comma) - math.isnan(point)
+        if abs(point - comma) > 0 and (doubt_points or "," in cell):
+            doubtful = cell
+    if doubtful and not votes:
+        raise InputError(
+            f"{doubtful!r} could have a decimal mark or a thousands separator; "
+            "name the decimal mark with --decimal . or --decimal ,"
+        )
+    return "." if votes > 0 else "," if votes else None
+
+
+def _retyped(cell: object) -> str:
+    """A cell without what keyboards and word processors vary: widths, spaces, quotes, dashes."""
+    if not (isinstance(cell, str) and cell.isascii()):
+        cell = normalize("NFKC", as_written(cell)).translate(_QUOTES_AND_DASHES)
+    return " ".join(cell.split())
+
+
+def _numbers(texts: list[str], decimal: str) -> list[float]:
+    """Each text's number. A unit does no harm if all of many values have the same."""
+    if len(texts) > 5 and (first := _WITH_UNIT.fullmatch(texts[0])):
+        bare = [number(text.removesuffix(first[2]).rstrip(), decimal) for text in texts]
+        if all(text.endswith(first[2]) for text in texts) and np.isfinite(bare).all():
+            return bare
+    return [number(text, decimal) for text in texts]
+
+
+def _are_damage(stray: np.ndarray, values: np.ndarray, counts: np.ndarray) -> bool:
+    """Whether the distinct cells that are no numbers spoil a column of measurements.
+
+    Codes such as 2, 4 and "more" are categories instead, and so are tickets such as "A/5 21171".
+    """
+    numeric = np.isfinite(values)
+    odd, numbers = counts[stray].sum(), counts[numeric].sum()
+    rare = odd <= max(1, numbers // 20) < numbers - 1
+    few_words = stray.sum() <= 3 and numeric.sum() > 20
+    among_fractions = (values[numeric] % 1 > 0).sum() > 10 and numbers > odd
+    return bool(rare or few_words or among_fractions)
+
+
+def holds_lists(column: pd.Series) -> bool:
+    """Whether the cells are lists, such as embeddings."""
+    return column.dtype == object and any(isinstance(cell, LISTS) for cell in column)
+
+
+def typed(
+    column: pd.Series,
+    decimal: str = ".",
+    missing: Collection[str] = (),
+    *,
+    as_text: bool = False,
+    advice: Callable[[str], str] = lambda _: 'Mend it, or make the column .astype("category")',
+) -> pd.Series:
+    """A column as floats or as categories, in either case with NaN where a cell is missing.
+
+    Numbers with a few other cells among them are neither, and the error names such a cell.
+
+    >>> typed(pd.Series(["1.5", "?", "2"])).tolist(), typed(pd.Series(["2", "more"])).dtype.name
+    ([1.5, nan, 2.0], 'category')
+    """
+    try:
+        places, distinct = pd.factorize(column.to_numpy(object))
+    except TypeError as error:
+        raise InputError(f"column {column.name!r} holds neither numbers nor text") from error
+    texts = [*map(_retyped, distinct), ""]  # the place of an empty cell is -1
+    absent = np.array([is_missing(text, missing) for text in texts])
+    if not as_text:
+        values = np.full(len(texts), np.nan)
+        values[~absent] = _numbers(list(compress(texts, ~absent)), decimal)
+        stray = ~np.isfinite(values) & ~absent
+        if not stray.any():
+            return pd.Series(values[places], column.index, name=column.name)
+        counts = np.bincount(places % len(texts), minlength=len(texts))
+        other_mark = "," if decimal == "." else "."
+        if _are_damage(stray, values, counts) or all(
+            math.isfinite(number(text, other_mark)) for text in compress(texts, stray)
+        ):
+            row = int(stray[places].argmax())
+            cell = texts[places[row]]
+            raise InputError(
+                f"row {column.index[row]}, column {column.name!r} holds {cell[:40]!r} where "
+                f"a number like 1{decimal}5 is expected. {advice(cell)}"
+            )
+    names = sorted({text for text, gap in zip(texts, absent, strict=True) if not gap})
+    code = {name: place for place, name in enumerate(names)}
+    codes = np.array([code.get(text, -1) for text in texts])
+    categories = pd.Categorical.from_codes(codes[places], names)
+    return pd.Series(categories, column.index, name=column.name)

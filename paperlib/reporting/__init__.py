@@ -1,0 +1,1 @@
+"""How a result is stated: bounds and their rounding, summaries, figures and progress."""

@@ -1,0 +1,72 @@
+"""One step of training. A GPU can replay it, which spares a launch for each operation."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from paperlib.system.devices import can_record, record, send
+
+Loss = Callable[[Tensor, Tensor], Tensor]
+_WARM_UP = 3  # steps that run as they are, and set up the optimiser's state
+
+
+def products(device: torch.device, mixed_precision: bool) -> AbstractContextManager[Any]:
+    """Within this block, products are taken in bfloat16 if that is asked for."""
+    return torch.autocast(device.type, torch.bfloat16) if mixed_precision else nullcontext()
+
+
+@dataclass
+class TrainingStep:
+    """Updates the model from some rows of the data, or from all.
+
+    Attributes:
+        repeats: Whether every step launches the same operations, whatever the numbers are.
+    """
+
+    model: nn.Module
+    inputs: Tensor
+    targets: Tensor
+    loss: Loss
+    optimizer: torch.optim.Optimizer
+    mixed_precision: bool
+    repeats: bool
+
+    def __post_init__(self) -> None:
+        self._taken = 0
+        self._replays: dict[int, tuple[Tensor, Callable[[], None]]] = {}  # by the batch's size
+
+    def __call__(self, rows: np.ndarray) -> None:
+        """Take a step on these rows. None at all stands for the full batch."""
+        self._taken += 1
+        if not (self.repeats and self._taken > _WARM_UP and can_record(self.inputs.device)):
+            self._update(send(rows, self.inputs.device))
+            return
+        if len(rows) not in self._replays:
+            self._replays[len(rows)] = self._record(send(rows, self.inputs.device))
+        recorded_rows, replay = self._replays[len(rows)]
+        recorded_rows.copy_(torch.from_numpy(rows), non_blocking=True)
+        replay()
+
+    def _record(self, rows: Tensor) -> tuple[Tensor, Callable[[], None]]:
+        (settings,) = self.optimizer.param_groups
+        settings["capturable"] = True  # fused Adam always is, but asks to be told
+        replay = record(lambda: self._update(rows), rows.device)
+        settings["capturable"] = False
+        return rows, replay
+
+    def _update(self, rows: Tensor) -> None:
+        inputs, targets = self.inputs, self.targets
+        if len(rows):
+            # index_select is the faster, but only indexing keeps images' channels last.
+            inputs = inputs.index_select(0, rows) if inputs.ndim == 2 else inputs[rows]
+            targets = targets[rows]
+        with products(inputs.device, self.mixed_precision):
+            value = self.loss(self.model(inputs), targets)
+        self.optimizer.zero_grad()
+        value.backward()
+        self.optimizer.step()
