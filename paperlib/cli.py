@@ -41,7 +41,12 @@ def _add_cover(commands: Any) -> None:
     add("--test", metavar="DATA", help="a test set of the same kind (default: leave-one-out)")
     add("--json", action="store_true", help="print one JSON object")
     add("--report", type=Path, metavar="FILE.html", help="write a self-contained page")
-    add("--suspects", type=Path, metavar="FILE.csv", help="write all the labels that look wrong")
+    add(
+        "--suspects",
+        type=Path,
+        metavar="FILE.csv",
+        help="write every row, the most suspicious first",
+    )
     add(
         "--scale",
         choices=["auto", "common", "columns", "none"],

@@ -18,8 +18,8 @@ class UnsupportedModelError(InputError):
 class ContradictionError(RuntimeError):
     """A slope or a point contradicts what was just proved: a fault of paperlib, so no result."""
 
-    def __init__(self, finding: str) -> None:
-        super().__init__(f"{finding}. This is a fault of paperlib; please report it")
+    def __str__(self) -> str:
+        return f"{super().__str__()}. This is a fault of paperlib; please report it"
 
 
 def check_choice(what: str, value: object, choices: Collection[str]) -> None:
@@ -29,6 +29,6 @@ def check_choice(what: str, value: object, choices: Collection[str]) -> None:
 
 
 def check_delta(delta: float) -> None:
-    """Refuse a probability of failure that is none."""
+    """Refuse a ``delta`` outside (0, 1)."""
     if not 0 < delta < 1:
         raise InputError(f"delta must lie between 0 and 1, not {delta}")

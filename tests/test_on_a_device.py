@@ -18,7 +18,7 @@ from booklib.methods.cnn import appendix_k_cnn
 from booklib.methods.ensemble import Ensemble
 from booklib.sweeps import runner
 from booklib.sweeps.tasks import Experiment, Task, TaskContext
-from paperlib.neighbors.k_nearest import k_nearest
+from paperlib.neighbors.search import WORKSPACE, Search
 from paperlib.system import devices
 from paperlib.training.loop import predict, train
 from paperlib.training.networks import dense_network
@@ -103,7 +103,7 @@ CASES = {
     "ensemble": ensemble,
     "figure 7": figure_7,
     "cell of table K.3": cell,
-    "task of the law": lambda device: list(law.measure_task(context(device), WINE, 0, 20).values()),
+    "task of the law": lambda device: list(law.measure_task(WINE, 20, 0, device=device).values()),
     "cnn": lambda device: predict(
         appendix_k_cnn(3)[0].eval().to(devices.pick_device(device)), PICTURES
     ),
@@ -115,7 +115,7 @@ CASES = {
     "cover_certificate with features": lambda device: prototypes(device, nn.ReLU()),
     "train_certified": pac_bayes,
     "pruned search": lambda device: paperlib.nearest_by_class(*PRUNED, device=device),
-    "k nearest": lambda device: k_nearest(*PRUNED[::2], k=3, device=device).distance,
+    "k nearest": lambda device: Search(*PRUNED[::2], device, WORKSPACE).k_nearest(3).distance,
     "gap": lambda device: paperlib.separation_gap(*PRUNED[:2], device=device).distance,
 }
 

@@ -108,8 +108,8 @@ class Findings(Summary):
         alike = np.flatnonzero(hashes.duplicated(keep=False))  # only these need to be copied
         if not len(alike):
             return []
-        first = len(sets[0])
-        x = np.concatenate([sets[0][alike[alike < first]], sets[-1][alike[alike >= first] - first]])
+        in_train, in_test = alike[alike < len(sets[0])], alike[alike >= len(sets[0])]
+        x = np.concatenate([sets[0][in_train], sets[-1][in_test - len(sets[0])]])
         groups = (
             pd.Series(alike).groupby(distinct_examples(x, labels[alike]).of_row).indices.values()
         )
@@ -117,8 +117,11 @@ class Findings(Summary):
 
     def members(self, group: np.ndarray) -> list[Point]:
         """The points of a group, whose rows count on from the training set into the test set."""
-        first = len(self.sample.sets[0])
-        return [self.point(row >= first, row - first if row >= first else row) for row in group]
+        n_train = len(self.sample.sets[0])
+        return [
+            self.point(False, row) if row < n_train else self.point(True, row - n_train)
+            for row in group
+        ]
 
     def suspicious(self, count: int | None = None) -> list[Suspect]:
         """The points that count as suspicious, or the first few of them."""

@@ -41,7 +41,8 @@ def split_of(root: Path) -> tuple[list[Path], list[str]]:
     usable = [part for part in parts if _subfolders(part)]
     # Among buses and boats, a train is a class.
     is_split = len(parts) > 1 and (usable or 2 * len(parts) >= len(inside))
-    if not (is_split or train == usable == inside != []):
+    only_training = bool(inside) and inside == train == usable
+    if not (is_split or only_training):
         return [root], []
     names = ", ".join(f"{part.name}/" for part in parts)
     if len(train) != 1 or train[0] not in usable:

@@ -59,20 +59,20 @@ def _is_header(first: list[str], below: list[list[str]], label: str | None) -> b
         return True
     if len(first) > 2 and first == list(map(str, range(len(first)))):  # pandas' default names
         return True
-    votes = set()
+    like_data = like_names = False
     for cell, *column in zip(first, *below, strict=False):
         if _is_number(cell) or (cell and cell in map(str.strip, column)):
-            votes.add(False)
+            like_data = True
         elif not is_missing(cell) and (
             any(map(_is_number, column)) or 2 * len(set(column)) <= len(column)
         ):
-            votes.add(True)
-    if len(votes) == 2:
+            like_names = True
+    if like_data and like_names:
         raise InputError(
             f"the row {listed(first)} may or may not hold the columns' names; name the labels' "
             "column with --label, say --header yes or --header no, or pass a title with --skip"
         )
-    return False not in votes
+    return not like_data
 
 
 def _names(header: list[str], below: list[list[str]]) -> list[str]:
@@ -83,6 +83,11 @@ def _names(header: list[str], below: list[list[str]]) -> list[str]:
     leading = next(place for place, name in enumerate(header) if name)
     unnamed = [f"(row names {i + 1})" if i else "(row names)" for i in range(leading)]
     return unnamed + header[leading:]
+
+
+def _holds_whole_rows(text: str, width: int, mark: str) -> bool:
+    """Whether a row's text has a row's separators for each line break, as no prose does."""
+    return f"{mark} " not in text and text.count(mark) == text.count("\n") * (width - 1)
 
 
 class Sheet:
@@ -135,8 +140,7 @@ class Sheet:
             try:
                 for cells in reader:
                     text = "".join(cells)
-                    breaks = "\n" in text and f"{mark} " not in text and text.count("\n")
-                    if breaks and text.count(mark) == breaks * (len(cells) - 1):  # as no prose is
+                    if "\n" in text and _holds_whole_rows(text, len(cells), mark):
                         raise csv.Error("it swallows the rows below")
                     row += 1
                     if "\0" in text:
@@ -173,10 +177,7 @@ class Sheet:
                 rows, flat = [], []
         if not total:
             raise InputError("there are no rows below the header")
-        if remark:
-            note = f"Passed over the remark from row {remark[0]} on."
-            if note not in self.notes:  # the table may be gone through twice
-                self.notes.append(note)
+        self.remark_row = remark[0] if remark else None
         yield rows, np.array(flat, object).reshape(-1, width)
 
     def read(self, text: list[int], others: list[int]) -> pd.DataFrame:
@@ -202,5 +203,7 @@ class Sheet:
                 bar.update(len(numbers))
         if odd.any():  # once more, keeping those columns as they are written
             return self.read([*text, *compress(others, odd)], [*compress(others, ~odd)])
+        if self.remark_row:
+            self.notes.append(f"Passed over the remark from row {self.remark_row} on.")
         written = pd.DataFrame(np.concatenate(words), rows, text, dtype=object)
         return pd.concat([pd.DataFrame(np.concatenate(floats), rows, others), written], axis=1)

@@ -175,7 +175,7 @@ def _read(path: Path, options: ReadOptions) -> Labelled:
         notes.append(f"The labels are column {usual[0]!r}.")
     label, kept = _find(names, options.label or usual[0]), places(options.keep)
     used = sorted(set(range(len(names))) - {label} - places(options.drop))
-    text = places(options.text) | {i for i in used if named_as_identifier(names[i])} - kept
+    text = places(options.text) | ({i for i in used if named_as_identifier(names[i])} - kept)
     if isinstance(source, Sheet):
         frame = source.read([*{label, *text}], [i for i in used if i not in text])
         decimal = source.decimal

@@ -155,4 +155,5 @@ def _refutation(
 
 
 def _worst(bounds: Sequence[Bound]) -> Bound:
+    """The one that promises the least accuracy. One that does not apply is the worst."""
     return min(bounds, key=lambda bound: -math.inf if bound.value is None else bound.accuracy or 0)

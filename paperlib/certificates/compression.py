@@ -92,7 +92,7 @@ class Prototypes(NamedTuple):
 
     @classmethod
     def at(cls, points: Any) -> "Prototypes":
-        """From the points alone."""
+        """The prototypes at these points of a grid."""
         return cls(points, (points**2).sum(1))
 
     def nearest(self, points: Any, among: slice = slice(None)) -> tuple[np.ndarray, np.ndarray]:
@@ -111,6 +111,58 @@ class Picks(NamedTuple):
     wrong: np.ndarray
 
 
+class _Walk:
+    """The prototypes so far, and each row's answer by those of them that its block has met."""
+
+    def __init__(
+        self, values: np.ndarray, codes: np.ndarray, by_column: bool, device: torch.device
+    ) -> None:
+        self.values, self.codes, self.by_column, self.device = values, codes, by_column, device
+        self.on_device = array_on(values, device)
+        self.met = np.zeros(len(values), int)  # how many prototypes, at the start of each block
+        self.scores, self.answers = np.full(len(values), np.inf), np.full(len(values), -1)
+        self.rows = [0]  # without a prototype, every answer is wrong
+        self.is_picked = np.arange(len(values)) == 0
+        self.picked_codes = np.full(len(values), codes[0])
+        self._make_room()
+
+    def _make_room(self) -> None:
+        """For as many prototypes again. While they are few, the grid is fitted to them anew."""
+        if len(self.rows) <= _LAST_RESCALING:
+            self.grid = Grid.around(self.values[self.rows], self.by_column)
+            self.to_grid = self.grid.on(self.device)
+            self.met[:], self.scores[:] = 0, np.inf
+        self.prototypes = Prototypes.at(self.to_grid(self.on_device[self.rows + self.rows]))
+
+    def _update_answers(self, block: slice, points: Any) -> None:
+        met = self.met[block.start]
+        if met < len(self.rows):
+            which, scores = self.prototypes.nearest(points, slice(met, len(self.rows)))
+            closer = scores < self.scores[block]
+            self.scores[block][closer] = scores[closer]
+            self.answers[block][closer] = self.picked_codes[met + which[closer]]
+            self.met[block.start] = len(self.rows)
+
+    def visit(self, block: slice) -> bool:
+        """Go through a block, and pick each row that is answered wrongly. Say if there was one."""
+        points, start = self.to_grid(self.on_device[block]), block.start
+        while True:
+            self._update_answers(block, points)
+            rest = slice(start, block.stop)
+            (wrong,) = ((self.answers[rest] != self.codes[rest]) & ~self.is_picked[rest]).nonzero()
+            if not len(wrong):
+                return start > block.start
+            row, count = start + int(wrong[0]), len(self.rows)
+            point = points[row - block.start]
+            self.prototypes.points[count], self.prototypes.squares[count] = point, point @ point
+            self.picked_codes[count], self.is_picked[row] = self.codes[row], True
+            self.rows.append(row)
+            if len(self.rows) == len(self.prototypes.points):
+                self._make_room()
+                points = self.to_grid(self.on_device[block])
+            start = row + 1
+
+
 def pick_prototypes(
     values: np.ndarray, codes: np.ndarray, by_column: bool, device: torch.device = CPU
 ) -> Picks:
@@ -118,42 +170,10 @@ def pick_prototypes(
 
     No row is picked twice. The grid is fitted anew to the first 1, 2, 4, ..., 256 prototypes.
     """
-    rows = [0]  # without a prototype, every answer is wrong
-    grid, loaded = Grid.around(values[rows], by_column), array_on(values, device)
-    to_grid = grid.on(device)
-    prototypes = Prototypes.at(to_grid(loaded[[0, 0]]))  # with room for the next
-    blocks = chunks(len(values), _BLOCK)
-    compared = np.zeros(len(blocks), int)  # how many prototypes each block has met
-    # For each row, the score and the label of the nearest prototype that its block has met.
-    least, answers = np.full(len(values), np.inf), np.full(len(values), -1)
-    free = np.arange(len(values)) > 0  # not yet picked
-    picked_codes = np.full(len(values), codes[0])
-    quiet = 0  # blocks in a row without a pick
-    for number, block in cycle(enumerate(blocks)):
-        points, place = to_grid(loaded[block]), 0
-        while True:
-            if (met := compared[number]) < len(rows):
-                which, score = prototypes.nearest(points, slice(met, len(rows)))
-                closer = score < least[block]
-                least[block][closer] = score[closer]
-                answers[block][closer] = picked_codes[met + which[closer]]
-                compared[number] = len(rows)
-            wrong = np.flatnonzero(((answers[block] != codes[block]) & free[block])[place:])
-            if not len(wrong):
-                break
-            place += int(wrong[0]) + 1
-            row, point = block.start + place - 1, points[place - 1]
-            prototypes.points[len(rows)], prototypes.squares[len(rows)] = point, point @ point
-            picked_codes[len(rows)], free[row] = codes[row], False
-            rows.append(row)
-            if len(rows) == len(prototypes.points):
-                if len(rows) <= _LAST_RESCALING:
-                    grid = Grid.around(values[rows], by_column)
-                    to_grid = grid.on(device)
-                    points = to_grid(loaded[block])
-                    compared[:], least[:] = 0, np.inf
-                prototypes = Prototypes.at(to_grid(loaded[rows + rows]))  # with room for as many
-        quiet = 0 if place else quiet + 1
-        if quiet == len(blocks):
+    walk, blocks = _Walk(values, codes, by_column, device), chunks(len(values), _BLOCK)
+    without_a_pick = 0
+    for block in cycle(blocks):
+        without_a_pick = 0 if walk.visit(block) else without_a_pick + 1
+        if without_a_pick == len(blocks):
             break
-    return Picks(np.array(rows), grid, answers != codes)
+    return Picks(np.array(walk.rows), walk.grid, walk.answers != codes)

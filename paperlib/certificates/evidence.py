@@ -18,14 +18,14 @@ from paperlib.smoothness.radii import margin_constants, own_radii
 from paperlib.system.devices import Device
 
 
-def cube_around(train: np.ndarray, margin: float) -> Cube:
-    """A cube that holds every point within ``margin`` of a training point.
+def cube_around(train: np.ndarray, padding: float) -> Cube:
+    """A cube that holds every point within ``padding`` of a training point.
 
     The theorems compare a new point only with a training point less than delta_0 away. With that
-    margin they lose nothing by new points outside the cube, and no test point has shaped it.
+    padding they lose nothing by new points outside the cube, and no test point has shaped it.
     """
     rows = train.reshape(len(train), -1)
-    low, high = rows.min(0).astype(float) - margin, rows.max(0).astype(float) + margin
+    low, high = rows.min(0).astype(float) - padding, rows.max(0).astype(float) + padding
     return low, float((high - low).max()) * (1 + 1e-9) or 1.0
 
 
@@ -52,7 +52,7 @@ class Evidence:
         outputs: Outputs = "auto",
         cube: Cube | None = None,
     ) -> None:
-        self.model, self.train, self.device, self.cube = model, train, device, cube
+        self.train, self.device, self.cube = train, device, cube
         self.test = as_rows(train, test)[1].reshape(-1, *train.shape[1:])
         sample = np.concatenate([evenly_spaced(x, 64) for x in (train, self.test)])
         self.classifier = classifier = Classifier(model, train.shape[1:], sample, outputs)
@@ -76,7 +76,6 @@ class Evidence:
             self.constants = margin_constants(classifier.proved_graph(), self.lipschitz)
         except UnsupportedModelError as error:
             self.refusal, self.lipschitz = str(error), None
-            self.constants = np.full((self.classes,) * 2, np.inf)
 
     def on_test_rows(self, rows: np.ndarray) -> "Evidence":
         """The same evidence with only these test points."""

@@ -85,7 +85,7 @@ class FixedLayer(nn.Module):
         return max(64, 2**19 // max(len(self.mean), len(self.centre)))
 
     def table(self, values: Tensor) -> Tensor:
-        """z for each row, in float32, which is enough to train on."""
+        """The layer's output z for each row, in float32: enough to train on."""
         table = values.new_empty(len(values), len(self.mean) + 1, dtype=torch.float32)
         for rows in chunks(len(values), self.batch_size):
             table[rows] = self(values[rows], torch.float32)

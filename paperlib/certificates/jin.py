@@ -13,7 +13,7 @@ from paperlib.neighbors.balls import inside_balls
 from paperlib.neighbors.by_class import nearest_by_class
 from paperlib.reporting.bound import Bound
 from paperlib.smoothness import theorems
-from paperlib.smoothness.held_out import HELD_OUT_BOUNDS, held_out_certificates
+from paperlib.smoothness.held_out import HELD_OUT_BOUNDS, from_events
 from paperlib.smoothness.radii import certified_radii
 
 THEOREMS = ("Proposition 3.1", "Theorem 3.2", "Theorem 3.3", "Theorem 3.4")
@@ -35,30 +35,36 @@ def jin_bounds(
         bounds = [Bound.refused(name, why) for name in THEOREMS]
     else:
         bounds = theorem_bounds(evidence, gap, delta_0, delta)
-    *assuming_gap, from_labels = held_out_bounds(evidence, None if refutation else delta_0, delta)
-    if refutation:
-        assuming_gap = [Bound.refused(bound.name, refutation) for bound in assuming_gap]
-    return [*bounds, *assuming_gap, from_labels]
+    return [*bounds, *held_out_bounds(evidence, delta_0, delta, refutation)]
 
 
-def held_out_bounds(evidence: Evidence, delta_0: float | None, delta: float) -> list[Bound]:
-    """The four certificates from held-out points."""
-    inside, delta_f = np.zeros(len(evidence.test), dtype=bool), 0.0
-    if delta_0 and not evidence.refusal:
-        delta_f = evidence.delta_f
+def held_out_bounds(
+    evidence: Evidence, delta_0: float | None, delta: float, refutation: str = ""
+) -> list[Bound]:
+    """Four lower bounds on the accuracy, each at confidence ``1 - delta`` on its own.
+
+    The first three assume the gap ``delta_0``, and one correct label for each training point.
+    The chapter "The bounds on accuracy" proves them.
+    """
+    *assuming_gap, from_labels = HELD_OUT_BOUNDS
+    answers, distances = evidence.test_answers, evidence.distances
+    held_out = from_events(from_labels, answers == evidence.y_test, delta)
+    if refutation or not delta_0:
+        why = refutation or theorems.gap_fault(delta_0, None)
+        return [*(Bound.refused(name, why) for name in assuming_gap), held_out]
+
+    in_smooth_ball, in_margin_ball = np.zeros((2, len(answers)), bool)
+    if not evidence.refusal:
+        in_smooth_ball = distances.min(1) < min(delta_0, evidence.delta_f)
         radii = certified_radii(evidence.train_logits, evidence.y_train, evidence.constants)
         radii = np.minimum(radii, delta_0)
-        if (near := evidence.distances.min(1) < radii.max()).any():
-            inside[near] = inside_balls(evidence.train, radii, evidence.test[near], evidence.device)
-    return held_out_certificates(
-        distances=evidence.distances,
-        inside_margin_ball=inside,
-        predicted=evidence.test_answers,
-        labels=evidence.y_test,
-        delta_f=delta_f,
-        delta_0=delta_0,
-        delta=delta,
-    )
+        if (near := distances.min(1) < radii.max()).any():
+            points = evidence.test[near]
+            in_margin_ball[near] = inside_balls(evidence.train, radii, points, evidence.device)
+    agreeing = distances[np.arange(len(answers)), answers] < delta_0
+    events = zip(assuming_gap, (in_smooth_ball, in_margin_ball, agreeing), strict=True)
+    assumed = theorems.assumptions(delta_0)
+    return [*(from_events(name, event, delta, assumed) for name, event in events), held_out]
 
 
 def theorem_bounds(

@@ -4,21 +4,21 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from torch import Tensor
 
 from paperlib.certificates.fixed_layer import FixedLayer, FixedLayerClassifier
-from paperlib.certificates.pac_bayes import Counting, best_shift, matvec, minimise_bound
+from paperlib.certificates.pac_bayes import PricedCounting, best_shift, matvec, minimise_bound
 from paperlib.errors import InputError, check_delta
 from paperlib.inputs.arrays import as_labelled
 from paperlib.inputs.copies import distinct_examples
-from paperlib.inputs.counting import copies_line, countings
+from paperlib.inputs.counting import countings
 from paperlib.inputs.limits import check_size
 from paperlib.inputs.tensors import as_tensor
 from paperlib.models.features import Features, FrozenFeatures
-from paperlib.reporting.baseline import error_lines, majority_error
+from paperlib.reporting.baseline import caveat_lines, error_lines, majority_error
 from paperlib.reporting.summary import Lines, Summary
 from paperlib.system.devices import Device, pick_device
 from paperlib.system.precision import true_float32
@@ -79,42 +79,46 @@ class CertifiedModel(Summary):
             ("Trained", f"{len(self.model.w):,} output weights of length {self.size:.0f}"),
             ("Examples", f"{self.examples[0]:,}, and {len(self.reference)} that set the scale"),
         ]
-        if len(self.bounds) > 1:
-            lines.append(copies_line(self.bounds))
-        if self.model.features.map is not None:
-            lines.append(("Assumed", "the features were fixed without these examples"))
-        return lines
+        return lines + caveat_lines(self.bounds, self.model.features.map is not None)
 
 
 def set_aside(
     counts: np.ndarray, delta: float, choices: int, seed: int
-) -> tuple[np.ndarray, list[Counting]]:
+) -> tuple[np.ndarray, list[PricedCounting]]:
     """Reference rows, drawn from distinct examples with these counts, and the rest's countings.
 
     If copies are draws too, the reference is no uniform choice among the draws. That counting pays
     the logarithm of how much likelier the choice was than a uniform one.
     """
     distinct = len(counts)
-    size = REFERENCE_SIZES[max(distinct / 16, min(8, distinct / 2)) >= REFERENCE_SIZES][-1]
+    most = max(distinct / 16, min(8, distinct / 2))
+    size = max(size for size in REFERENCE_SIZES if size <= most)
     reference = np.random.default_rng([seed, 0]).permutation(distinct)[:size]
     taken, earlier = np.bincount(reference, minlength=distinct), np.arange(size)
     penalty, ways = math.log(choices * len(REFERENCE_SIZES)), []
     for each in countings(counts):
         bias = np.log((each.sum() - earlier) / ((distinct - earlier) * each[reference])).sum()
-        ways.append(Counting.of(each - taken, delta, penalty + max(0.0, bias)))
+        ways.append(PricedCounting.of(each - taken, delta, penalty + max(0.0, bias)))
     return reference, ways
 
 
+class _Fit(NamedTuple):
+    bound: float  # an estimate, in float32
+    layer: FixedLayer
+    w: np.ndarray
+
+
 def _fit(
-    layer: FixedLayer, values: Tensor, signs: np.ndarray, ways: Sequence[Counting]
-) -> tuple[float, np.ndarray]:
-    """The output weights, after an estimate of their bound. It works where ``values`` lie."""
+    layer: FixedLayer, values: Tensor, signs: np.ndarray, ways: Sequence[PricedCounting]
+) -> _Fit:
+    """Train the output weights on this layer. It works where ``values`` lie."""
     with true_float32(values.device):
         table = layer.to(values.device).table(values)
         table *= as_tensor(signs[:, None], values.device)
         signed = table.numpy() if table.is_cpu else table  # NumPy is the faster there
         w = minimise_bound(signed, ways)
-        return best_shift(matvec(signed, w), float(np.linalg.norm(w)), ways)[0], w
+        bound, _ = best_shift(matvec(signed, w), float(np.linalg.norm(w)), ways)
+    return _Fit(bound, layer, w)
 
 
 def train_certified(
@@ -177,7 +181,8 @@ def train_certified(
     frozen = FrozenFeatures(features, x, points, device)
     distinct = points if len(first) == len(points) else points[first]
     values = frozen.checked(distinct)
-    check_size(len(first), max(width * (ladder[-1] > 0), values.shape[1]), "the hidden layer", 4)
+    units = width if ladder[-1] else 0
+    check_size(len(first), max(units, values.shape[1]), "the hidden layer", 4)
     signs = (2 * codes[first] - 1).astype(np.float32)
     reference, ways = set_aside(counts, delta, 2 * len(ladder), seed)
 
@@ -187,16 +192,20 @@ def train_certified(
     # A small trial picks the layer. More examples favour a finer one, so the next is tried too.
     some = np.random.default_rng([seed, 2]).permutation(len(first))[:_TRIAL_ROWS]
     on_device = as_tensor(values, pick_device(device))
-    trial = on_device[some], signs[some], [Counting(way.counts[some], way.price) for way in ways]
-    by_column, step = min(
-        product((False, True), range(len(ladder))),
-        key=lambda choice: _fit(layer(choice[0], choice[1], min(width, _TRIAL_WIDTH)), *trial)[0],
+    trial = (
+        on_device[some],
+        signs[some],
+        [PricedCounting(way.counts[some], way.price) for way in ways],
     )
+    trial_bounds = {
+        (by_column, step): _fit(layer(by_column, step, min(width, _TRIAL_WIDTH)), *trial).bound
+        for by_column, step in product((False, True), range(len(ladder)))
+    }
+    by_column, step = min(trial_bounds, key=trial_bounds.__getitem__)
     finalists = [layer(by_column, near) for near in range(len(ladder))[step : step + 2]]
     fits = [_fit(finalist, on_device, signs, ways) for finalist in finalists]
-    best = min(range(len(fits)), key=lambda place: fits[place][0])
-    w = fits[best][1]
-    model = FixedLayerClassifier(frozen, finalists[best].cpu(), w)
+    _, hidden, w = min(fits, key=lambda fit: fit.bound)
+    model = FixedLayerClassifier(frozen, hidden.cpu(), w)
 
     # Nothing above enters the bound but through the answers of the model that is returned.
     outputs, size = model.outputs(distinct), float(np.linalg.norm(w))

@@ -15,11 +15,11 @@ from paperlib.certificates.compression import (
 from paperlib.errors import ContradictionError, UnsupportedModelError, check_delta
 from paperlib.inputs.arrays import as_labelled
 from paperlib.inputs.copies import distinct_examples
-from paperlib.inputs.counting import copies_line, countings
+from paperlib.inputs.counting import countings
 from paperlib.inputs.limits import check_classes
 from paperlib.inputs.tensors import array_on, chunks
 from paperlib.models.features import NO_FIXED_FUNCTION, Features, FrozenFeatures
-from paperlib.reporting.baseline import error_lines, majority_error
+from paperlib.reporting.baseline import caveat_lines, error_lines, majority_error
 from paperlib.reporting.summary import Lines, Summary
 from paperlib.system.devices import Device, pick_device
 
@@ -86,11 +86,7 @@ class CoverCertificate(Summary):
             ("Prototypes", f"{len(self.rows):,} of {self.examples[0]:,} examples"),
             ("Distance", "each column by its range" if self.by_column else "all columns alike"),
         ]
-        if len(self.bounds) > 1:
-            lines.append(copies_line(self.bounds))
-        if self._nearest.features.map is not None:
-            lines.append(("Assumed", "the features were fixed without these examples"))
-        return lines
+        return lines + caveat_lines(self.bounds, self._nearest.features.map is not None)
 
 
 def cover_certificate(

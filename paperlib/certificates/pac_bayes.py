@@ -44,8 +44,8 @@ def log_moment(m: int) -> float:
     return math.log(binom.pmf(counts, m, counts / m).sum()) + _SLACK
 
 
-class Counting(NamedTuple):
-    """One view of which rows are independent draws.
+class PricedCounting(NamedTuple):
+    """One way to count the rows as independent draws, and what the bound then pays.
 
     Attributes:
         counts: How many draws each row stands for.
@@ -56,7 +56,7 @@ class Counting(NamedTuple):
     price: float
 
     @classmethod
-    def of(cls, counts: np.ndarray, delta: float, penalty: float = 0.0) -> "Counting":
+    def of(cls, counts: np.ndarray, delta: float, penalty: float = 0.0) -> "PricedCounting":
         """With the choice among ``SHIFTS`` paid for, on top of ``penalty``."""
         choices = math.log(len(SHIFTS)) + penalty
         return cls(counts, log_moment(int(counts.sum())) - math.log(delta) + choices)
@@ -72,10 +72,10 @@ class Counting(NamedTuple):
 
 
 def best_shift(
-    margins: np.ndarray, size: float, countings: Sequence[Counting]
+    margins: np.ndarray, size: float, countings: Sequence[PricedCounting]
 ) -> tuple[float, float]:
     """The least bound that holds in every counting, and the shift that gives it."""
-    return min((max(r.bound(margins, size, s) for r in countings), float(s)) for s in SHIFTS)
+    return min((max(way.bound(margins, size, s) for way in countings), float(s)) for s in SHIFTS)
 
 
 def _density(u: np.ndarray | float) -> np.ndarray:
@@ -89,7 +89,7 @@ def matvec(matrix: np.ndarray | Tensor, vector: np.ndarray) -> np.ndarray:
     return np.asarray(matrix @ vector.astype(matrix.dtype), float)
 
 
-def minimise_bound(signed: np.ndarray | Tensor, countings: Sequence[Counting]) -> np.ndarray:
+def minimise_bound(signed: np.ndarray | Tensor, countings: Sequence[PricedCounting]) -> np.ndarray:
     """Weights with a small bound, for rows y z. The bound holds for any, so this need not be exact.
 
     With p = kl_inverse(q, b), differentiating kl(q, p) = b gives dp/db = p (1 - p) / (p - q), and
@@ -101,15 +101,15 @@ def minimise_bound(signed: np.ndarray | Tensor, countings: Sequence[Counting]) -
 
     def log_bound(point: np.ndarray) -> tuple[float, np.ndarray]:
         w, shift = _STEP * point[:-1], point[-1]
-        short = shift - matvec(signed, w)
-        q = (shares @ ndtr(short)).clip(1e-12, 1 - 1e-6)
+        shortfall = shift - matvec(signed, w)
+        q = (shares @ ndtr(shortfall)).clip(1e-12, 1 - 1e-6)
         p = np.array(list(map(kl_inverse, q, (w @ w / 2 + prices) / draws))).clip(max=1 - 1e-12)
-        by_budget = softmax(_FIRMNESS * np.log(p)) * (1 - p) / (p - q)
-        by_loss = by_budget * np.log(p * (1 - q) / (q * (1 - p)))
-        pull = by_loss @ shares * _density(short)
-        by_w = (by_budget / draws).sum() * w - matvec(signed.T, pull)
+        d_budget = softmax(_FIRMNESS * np.log(p)) * (1 - p) / (p - q)
+        d_loss = d_budget * np.log(p * (1 - q) / (q * (1 - p)))
+        d_shortfall = d_loss @ shares * _density(shortfall)
+        d_w = (d_budget / draws).sum() * w - matvec(signed.T, d_shortfall)
         value = logsumexp(_FIRMNESS * np.log(p)) / _FIRMNESS - math.log(ndtr(shift))
-        return value, np.r_[_STEP * by_w, pull.sum() - _density(shift) / ndtr(shift)]
+        return value, np.r_[_STEP * d_w, d_shortfall.sum() - _density(shift) / ndtr(shift)]
 
     toward = matvec(signed.T, shares[0])
     length = min(1.0, math.sqrt(draws.min()) / (3 * _STEP))

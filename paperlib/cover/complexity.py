@@ -124,7 +124,7 @@ def _warnings(sample: Sample, resolved: bool, duplicates: int, conflicts: int) -
             which = f"test {rows} are also in the training set"
         total = len(sample.kept[-1])
         warnings.append(f"{duplicates:,} of {total:,} {which}: they make the set look easy.")
-    warnings += sample.notes
+    warnings += sample.warnings
     if conflicts:
         warnings.append(f"{conflicts:,} {rows} also occur under another label, so the gap is 0.")
     return tuple(warnings)

@@ -31,7 +31,8 @@ def _large_sums(members: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """
     n, columns = len(members), np.ascontiguousarray(members.T)
     squares = (columns - columns.mean(1, keepdims=True)) ** 2
-    order = (1 / squares.sum(1).clip(1e-300) @ squares).argpartition(-_FAR)
+    outlying = (1 / squares.sum(1).clip(1e-300)) @ squares
+    order = outlying.argpartition(-_FAR)
     rest, far = columns.take(order[:-_FAR], axis=1), members[order[-_FAR:]]
     counts = rng.multinomial(n, [1 / n] * _FAR + [1 - _FAR / n], RESAMPLES)
     variances, axes = np.linalg.eigh(np.cov(rest, bias=True))

@@ -1,7 +1,7 @@
 """The result of ``cover_complexity``, with its summary and its plots."""
 
 import math
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -66,13 +66,13 @@ class Cover(Summary):
     duplicates: int
     scaling: str
     notes: tuple[str, ...]
-    warnings: tuple[str, ...] = field(repr=False)
-    cover_matrix: np.ndarray = field(repr=False)
-    distances: np.ndarray = field(repr=False)
-    neighbors: np.ndarray = field(repr=False)
-    codes: np.ndarray = field(repr=False)
-    rows: np.ndarray = field(repr=False)
-    answers: Answers = field(repr=False)
+    warnings: tuple[str, ...]
+    cover_matrix: np.ndarray
+    distances: np.ndarray
+    neighbors: np.ndarray
+    codes: np.ndarray
+    rows: np.ndarray
+    answers: Answers
 
     def h(self, radius: Any) -> np.ndarray:
         """Eq. 2: the share of test points closer than ``radius`` to a training point."""
@@ -177,9 +177,10 @@ class Cover(Summary):
 
     def to_dict(self) -> dict[str, Any]:
         """The answers and the fields, less those with an entry for each point, ready for JSON."""
-        content = {item.name: getattr(self, item.name) for item in fields(self) if item.repr}
-        extra = {"hardest_pairs": self.hardest_pairs(), "cover_matrix": self.cover_matrix}
-        return dict(for_json(self.answers.to_dict() | content | extra))
+        left_out = ("distances", "neighbors", "codes", "rows", "answers", "warnings")
+        content = {name: value for name, value in vars(self).items() if name not in left_out}
+        content["hardest_pairs"] = self.hardest_pairs()
+        return dict(for_json(self.answers.to_dict() | content))
 
     def plot(self) -> "Figure":
         """h(r) beside the class-by-class cover."""

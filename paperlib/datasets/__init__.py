@@ -1,1 +1,1 @@
-"""The papers' data, and the values that they print."""
+"""The data sets that are known by name: finding, downloading and reading them."""

@@ -62,7 +62,7 @@ class Answers:
         return "alone" if len(self.sample.sets) == 1 else "test"
 
     @property
-    def _rows(self) -> str:
+    def _plural(self) -> str:
         return f"{self.sample.noun()}s"
 
     @cached_property
@@ -71,7 +71,7 @@ class Answers:
         if self.sample.dominated:
             return "one column dominates the distances"
         kept, classes = self.sample.kept, len(self.sample.classes)
-        if outside := load_predictor().outside(len(kept[0]), len(kept[-1]), classes, self._rows):
+        if outside := load_predictor().outside(len(kept[0]), len(kept[-1]), classes, self._plural):
             return outside
         if not self.resolved and not self._probes.informed:
             return "nothing was found in the features that predicts the labels"
@@ -113,7 +113,7 @@ class Answers:
         if self.withheld:
             return "there is no estimate to start from"
         if len(self._data.pool) < len(self.sample.kept[0]):
-            return f"the estimate uses only {len(self._data.pool):,} of the {self._rows}"
+            return f"the estimate uses only {len(self._data.pool):,} of the {self._plural}"
         return ""
 
     def majority_line(self) -> Line:
@@ -127,7 +127,7 @@ class Answers:
             return "Expected error", f"no estimate: {self.withheld}"
         error, low, high = self.expected_error
         text = f"about {error:.1%} for a dense network, likely {low:.1%} to {high:.1%}"
-        learned, judged, rows = self.probe_errors.learned, self.probe_errors.judged, self._rows
+        learned, judged, rows = self.probe_errors.learned, self.probe_errors.judged, self._plural
         if learned < len(self.sample.kept[0]):
             text += f", if it learns from {learned:,} of the {rows}"
         if judged < len(self.sample.kept[-1]):
@@ -140,7 +140,7 @@ class Answers:
         """How many labels look wrong."""
         text = "none can be told: the features predict the labels no better than guessing"
         if self._probes.informed:
-            text = f"{self.n_suspects:,} of {len(self.ranking):,} {self._rows}"
+            text = f"{self.n_suspects:,} of {len(self.ranking):,} {self._plural}"
         if self.n_suspects:
             if self._mode == "test":
                 in_test = int((self.ranking["set"].head(self.n_suspects) == "test").sum())
@@ -151,9 +151,9 @@ class Answers:
     def more_data_line(self) -> Line:
         """The forecast, or why there is none."""
         if self._no_forecast or not (ahead := self.curve.forecast):
-            why = self._no_forecast or f"too few {self._rows} for each class"
+            why = self._no_forecast or f"too few {self._plural} for each class"
             return "More data", f"no forecast: {why}"
-        text = f"about {ahead.error:.1%} with {ahead.size:,} training {self._rows}"
+        text = f"about {ahead.error:.1%} with {ahead.size:,} training {self._plural}"
         return "More data", f"{text}, likely {ahead.low:.1%} to {ahead.high:.1%}"
 
     def to_dict(self) -> dict[str, Any]:

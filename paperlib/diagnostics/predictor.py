@@ -65,12 +65,12 @@ class Predictor:
     curve_spread: dict[str, float]
     tested: dict[str, int]
 
-    def outside(self, learned: int, judged: int, classes: int, rows: str = "rows") -> str:
+    def outside(self, learned: int, judged: int, classes: int, plural: str = "rows") -> str:
         """In which respect a task lies outside those tested, if in any."""
         if learned < self.tested["learned"]:
-            return f"it was tested on {self.tested['learned']} training {rows} or more"
+            return f"it was tested on {self.tested['learned']} training {plural} or more"
         if judged < self.tested["judged"]:
-            return f"it was tested on {self.tested['judged']} test {rows} or more"
+            return f"it was tested on {self.tested['judged']} test {plural} or more"
         if classes > self.tested["classes"]:
             return f"it was tested on at most {self.tested['classes']} classes"
         return ""
@@ -94,13 +94,16 @@ class Predictor:
         return Forecast(GROWTH * last.learned, *_around(errors[-1] / GROWTH**fall, half_width))
 
 
+def _read(path: Path) -> dict[str, Any]:
+    return check_format(json.loads(path.read_text("utf-8")), path.name)
+
+
 def load_predictor() -> Predictor:
     """Your own, if ``paperlib run`` has fitted one to the probes, and else the library's."""
-    for folder in (results_dir(), Path(__file__).parent):
-        if (path := folder / "predictor.json").exists():
-            content = check_format(json.loads(path.read_text("utf-8")), path.name)
-            if "damping" in content:  # release 0.1 fitted another kind
-                break
+    own = results_dir() / "predictor.json"
+    content = _read(own) if own.exists() else {}
+    if "damping" not in content:  # release 0.1 fitted another kind
+        content = _read(Path(__file__).with_name("predictor.json"))
     fit = content.pop("fit")
     del content["format"]
     return Predictor(fit["form"], fit["slope"], **content)

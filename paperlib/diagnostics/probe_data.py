@@ -17,7 +17,7 @@ _SEED = 1_905_114  # not 0: a user's own permutation with that seed would be the
 
 
 class Queries(NamedTuple):
-    """Queries to judge. ``place`` is each one's place among the rows learned from, or -1."""
+    """Rows to judge. ``place`` is each one's place among the rows learned from, or -1."""
 
     x: np.ndarray
     codes: np.ndarray
@@ -71,7 +71,7 @@ class ProbeData:
             self.judged = self.rows(1, rng.permutation(sample.kept[1])[:most])
 
     def rows(self, part: int, rows: np.ndarray) -> Queries:
-        """Queries of the training set (part 0) or the test set (1), by their numbers as given."""
+        """Rows of the training set (part 0) or the test set (1), by their numbers as given."""
         x, blocks = self.sample.sets[part], []
         for block in np.array_split(rows, 1 + len(rows) * x.shape[1] // 2**18):
             centred = (x[block] - self.centre) / self.unit

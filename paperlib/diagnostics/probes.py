@@ -36,6 +36,14 @@ def _error(probabilities: np.ndarray, codes: np.ndarray) -> float:
     return float(1 - (best[np.arange(len(codes)), codes] / best.sum(1)).mean())
 
 
+def _units(x: np.ndarray, projected: bool) -> np.ndarray:
+    """Halfway to unit variance: rare values and minor axes gain weight, but not full weight."""
+    spread = x.std(0, dtype=float)
+    units = np.sqrt(spread * (1 if projected else np.ptp(x, axis=0)))
+    units[units <= 1e-12 * units.max()] = np.inf
+    return np.asarray(units * (np.sqrt(((spread / units) ** 2).mean()) or 1))
+
+
 class Probes:
     """Both probes, fitted to rows in random order and tuned by cross-validation on the first.
 
@@ -51,11 +59,7 @@ class Probes:
         self.counts = np.bincount(codes, minlength=classes)
         self.vote_axes = slice(_VOTE_AXES if projected else None)
         self.voters = Voters(x[:, self.vote_axes], codes, classes, data.device)
-        # Halfway to unit variance: rare values and minor axes gain weight, but not full weight.
-        self.centre, spread = x.mean(0, dtype=float), x.std(0, dtype=float)
-        self.unit = np.sqrt(spread * (1 if projected else np.ptp(x, axis=0)))
-        self.unit[self.unit <= 1e-12 * self.unit.max()] = np.inf
-        self.unit *= np.sqrt(((spread / self.unit) ** 2).mean()) or 1
+        self.centre, self.unit = x.mean(0, dtype=float), _units(x, projected)
         self.folds = np.empty(len(x), int)
         self.folds[np.argsort(codes, kind="stable")] = np.arange(len(x)) % FOLDS
 
@@ -69,12 +73,16 @@ class Probes:
         self.networks = fit_networks(
             inputs, codes, self.folds, classes, lambda nets: loss(nets.probabilities(*held_out))
         )
+
         network = self.network(rows)
         votes = self.voters.shares(rows.x[:, self.vote_axes], rows.place, SIZES)
-        self.size, vote = min(zip(SIZES, votes, strict=True), key=lambda pair: loss(pair[1]))
-        self.share = min(np.arange(1, 8) / 8, key=lambda w: loss(w * vote + (1 - w) * network))
+        self.neighbours, vote = min(zip(SIZES, votes, strict=True), key=lambda pair: loss(pair[1]))
+        self.vote_weight = min(
+            np.arange(1, 8) / 8, key=lambda w: loss(w * vote + (1 - w) * network)
+        )
         self.loss = loss(self.blend(vote, network))
         self._held_out = vote, network
+
         guess = np.broadcast_to(self.counts / len(x), vote.shape)
         gain = _brier(guess, rows.codes) - _brier(self.blend(vote, network), rows.codes)
         self.informed = bool(gain.mean() > 2 * gain.std() / len(gain) ** 0.5)
@@ -89,11 +97,11 @@ class Probes:
 
     def vote(self, rows: Queries) -> np.ndarray:
         """Class probabilities by the neighbours."""
-        return next(self.voters.shares(rows.x[:, self.vote_axes], rows.place, [self.size]))
+        return next(self.voters.shares(rows.x[:, self.vote_axes], rows.place, [self.neighbours]))
 
     def blend(self, vote: np.ndarray, network: np.ndarray) -> np.ndarray:
         """The mixture of both that did best in cross-validation."""
-        return np.asarray(self.share * vote + (1 - self.share) * network)
+        return np.asarray(self.vote_weight * vote + (1 - self.vote_weight) * network)
 
     def errors(self, rows: Queries) -> Errors:
         """How often each probe is wrong on these rows."""

@@ -1,11 +1,11 @@
-"""A vote among the nearest training points, in which ties and the order of rows play no part."""
+"""A vote among the nearest training points, in which the order of the rows plays no part."""
 
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from paperlib.inputs.copies import distinct_examples
-from paperlib.neighbors.k_nearest import k_nearest
+from paperlib.neighbors.search import WORKSPACE, Search
 from paperlib.system.devices import Device
 
 SIZES = (1, 2, 4, 8, 16, 32)
@@ -25,10 +25,13 @@ class Voters:
     def shares(self, x: np.ndarray, own: np.ndarray, sizes: Sequence[int]) -> Iterator[np.ndarray]:
         """For each size k, the class shares among the k nearest rows and those tied with them.
 
+        At most 16 distinct points beyond the largest k are seen, however many are tied.
+
         Args:
             own: For each query, its own row among the training points, which gets no vote; or -1.
         """
-        found = k_nearest(self.x, x, k=min(len(self.x), max(sizes) + 16), device=self.device)
+        k = min(len(self.x), max(sizes) + 16)
+        found = Search(self.x, x, self.device, WORKSPACE).k_nearest(k)
         itself = (found.row == self.voter_of[own, None]) & (own >= 0)[:, None]
         weights = self.weights[found.row] - itself
         cells = np.arange(len(x))[:, None] * self.classes + self.codes[found.row]

@@ -99,7 +99,8 @@ def _are_damage(stray: np.ndarray, values: np.ndarray, counts: np.ndarray) -> bo
     """
     numeric = np.isfinite(values)
     odd, numbers = counts[stray].sum(), counts[numeric].sum()
-    rare = odd <= max(1, numbers // 20) < numbers - 1
+    most_odd = max(1, numbers // 20)
+    rare = odd <= most_odd and numbers > most_odd + 1
     few_words = stray.sum() <= 3 and numeric.sum() > 20
     among_fractions = (values[numeric] % 1 > 0).sum() > 10 and numbers > odd
     return bool(rare or few_words or among_fractions)

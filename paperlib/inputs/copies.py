@@ -1,4 +1,4 @@
-"""Finding the rows that repeat. It is exact, and never copies more than a chunk of the data."""
+"""Finding the rows that repeat. They are compared in float64, a few rows at a time."""
 
 from typing import NamedTuple
 
@@ -44,7 +44,8 @@ def distinct_examples(
         unsettled = unsettled[earliest[unsettled] != unsettled]
         differs = np.empty(len(unsettled), bool)
         for part in chunks(len(unsettled), chunk // x[0].size + 1):
-            unequal = x[rows[unsettled[part]]] != x[rows[earliest[unsettled[part]]]]
+            own, first = x[rows[unsettled[part]]], x[rows[earliest[unsettled[part]]]]
+            unequal = np.not_equal(own, first, signature="dd->?")  # as the hash and the measures do
             differs[part] = unequal.reshape(len(unequal), -1).any(1)
         unsettled = unsettled[differs]
     return Examples(*np.unique(earliest, return_inverse=True, return_counts=True))

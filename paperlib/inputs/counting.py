@@ -7,13 +7,9 @@ bound's values on these three countings holds whichever is true, and at the same
 it is no better than the true one's. See the chapter "Weights that certify".
 """
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from paperlib.inputs.copies import distinct_examples, place_in_group
-from paperlib.reporting.rounding import round_up
-from paperlib.reporting.summary import Line
 
 
 def countings(counts: np.ndarray) -> list[np.ndarray]:
@@ -35,10 +31,3 @@ def counted_rows(x: np.ndarray, y: np.ndarray) -> list[np.ndarray]:
     examples = distinct_examples(x, y)
     before = place_in_group(examples.of_row)
     return [np.flatnonzero(before < draws[examples.of_row]) for draws in countings(examples.counts)]
-
-
-def copies_line(bounds: Sequence[float]) -> Line:
-    """A bound's values on several countings, in words."""
-    independent, worst = round_up(bounds[0], 3), round_up(max(bounds[1:]), 3)
-    text = f"the bound is {independent:.3f} if they are independent draws, and {worst:.3f} if not"
-    return "Copies", text

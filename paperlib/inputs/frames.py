@@ -32,14 +32,15 @@ class Encoded:
     Attributes:
         columns: Those of the table that are measured.
         origins: For each column of ``sets``, the table's column that it comes from.
-        identifiers: The columns that were left out as such, the most telling first.
+        identifiers: The columns that were left out as such. The first names the rows best.
+        steps: What was done, in words.
     """
 
     sets: tuple[np.ndarray, ...]
     columns: tuple[Any, ...]
     origins: tuple[Any, ...]
     identifiers: tuple[Any, ...]
-    notes: tuple[str, ...]
+    steps: tuple[str, ...]
 
 
 def _vectors(column: pd.Series) -> np.ndarray | None:
@@ -108,8 +109,10 @@ def _stacked(train: pd.DataFrame, test: pd.DataFrame | None, keep: Collection[An
     spare = [name for name in alone if named_as_identifier(name) and name not in keep]
     test = test.drop(columns=spare, errors="ignore")
     both = pd.concat([train, in_same_order(test, train.drop(columns=spare, errors="ignore"))])
-    said = [name for name, kind in train.dtypes.items() if isinstance(kind, pd.CategoricalDtype)]
-    return both.astype(dict.fromkeys(said, "category"))
+    categorical = [
+        name for name, kind in train.dtypes.items() if isinstance(kind, pd.CategoricalDtype)
+    ]
+    return both.astype(dict.fromkeys(categorical, "category"))
 
 
 def encode(
@@ -150,15 +153,14 @@ def encode(
             "It is measured: if it is an identifier, drop it."
         )
     x, origins, steps = _filled([(names[place], v) for place, v in values.items()], n_train)
-    telling = sorted(
-        signs, key=lambda place: (signs[place] is Sign.COUNTER, -table.iloc[:, place].nunique())
-    )
+    variety = {place: table.iloc[:, place].dropna().map(str).nunique() for place in signs}
+    best_first = sorted(signs, key=lambda place: (signs[place] is Sign.COUNTER, -variety[place]))
     return Encoded(
         sets=(x,) if test is None else (x[:n_train], x[n_train:]),
         columns=tuple(names[place] for place in values),
         origins=origins,
-        identifiers=tuple(names[place] for place in telling),
-        notes=(*notes, *steps),
+        identifiers=tuple(names[place] for place in best_first),
+        steps=(*notes, *steps),
     )
 
 

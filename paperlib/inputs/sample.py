@@ -26,7 +26,7 @@ class Sample:
         classes: Those that can be measured, sorted.
         kept: For each set, the rows of those classes. No other row is measured.
         columns: The columns of a table that are measured; empty for arrays.
-        identifiers: Those that were left out as identifiers, the most telling first.
+        identifiers: Those that were left out as identifiers. The first names the rows best.
         steps: How a table became numbers, in words.
         of_pictures: Whether our texts call its points pictures.
         dominated: Whether one column drowns the others, although scaling by columns could
@@ -39,7 +39,7 @@ class Sample:
     rule: str
     classes: np.ndarray
     kept: tuple[np.ndarray, ...]
-    notes: tuple[str, ...]
+    warnings: tuple[str, ...]
     columns: tuple[Any, ...] = ()
     identifiers: tuple[Any, ...] = ()
     dominated: bool = False
@@ -112,7 +112,7 @@ def as_sample(
     sets = as_rows(parts[0][0], parts[-1][0])[: len(parts)]
     labels = tuple(y for _, y in parts)
 
-    classes, notes = _estimable_classes(labels, "picture" if of_pictures else "point")
+    classes, warnings = _estimable_classes(labels, "picture" if of_pictures else "point")
     kept = tuple(np.flatnonzero(np.isin(y, classes)) for y in labels)
     check_classes(len(classes), len(kept[-1]))
     measured = tuple(map(_rows, sets, kept))
@@ -123,11 +123,12 @@ def as_sample(
         scale = "columns"
     scaled = to_cube(sets, scale, fitted_to=measured)
     if dominant := dominant_column(_rows(scaled.sets[0], kept[0])):
-        name = table.origins[dominant[0]] if table else dominant[0]
-        notes.append(
-            f"Column {name!r} holds {dominant[1]:.0%} of the variance and dominates the distances."
-            + ("" if scale == "columns" else " Scaling by columns would even that out.")
-        )
+        column, share = dominant
+        name = table.origins[column] if table else column
+        note = f"Column {name!r} holds {share:.0%} of the variance and dominates the distances."
+        if scale != "columns":
+            note += " Scaling by columns would even that out."
+        warnings.append(note)
     sample = Sample(
         scaled.sets,
         labels,
@@ -135,22 +136,26 @@ def as_sample(
         scaled.rule,
         classes,
         kept,
-        tuple(notes),
+        tuple(warnings),
         dominated=bool(dominant) and scale != "columns",
         of_pictures=of_pictures,
     )
-    if not table:
-        return sample
+    return _as_in_the_table(sample, table, labelled) if table else sample
+
+
+def _as_in_the_table(sample: Sample, table: Encoded, labelled: list[np.ndarray]) -> Sample:
+    """The sample with the table's columns, and with its unlabelled rows back in their places."""
+    warnings = list(sample.warnings)
     if unlabelled := sum(int((~rows).sum()) for rows in labelled):
-        notes.append(f"Left out {unlabelled:,} row(s) without a label.")
+        warnings.append(f"Left out {unlabelled:,} row(s) without a label.")
     return replace(
         sample,
         sets=tuple(map(_with_absent_rows, sample.sets, labelled)),
-        labels=tuple(map(_with_absent_rows, labels, labelled)),
-        kept=tuple(np.flatnonzero(rows)[k] for rows, k in zip(labelled, kept, strict=True)),
-        notes=tuple(notes),
+        labels=tuple(map(_with_absent_rows, sample.labels, labelled)),
+        kept=tuple(np.flatnonzero(rows)[k] for rows, k in zip(labelled, sample.kept, strict=True)),
+        warnings=tuple(warnings),
         columns=table.columns,
-        steps=table.notes,
+        steps=table.steps,
         identifiers=table.identifiers,
     )
 
@@ -181,5 +186,5 @@ def _estimable_classes(labels: tuple[np.ndarray, ...], noun: str) -> tuple[np.nd
         usable, why = np.isin(present, test), f"without test {noun}s"
     if usable.sum() < 2:
         raise InputError(f"one class is left after those {why}: {_listed(present[~usable])}")
-    notes = [] if usable.all() else [f"Left out, as classes {why}: {_listed(present[~usable])}."]
-    return present[usable], notes
+    warnings = [] if usable.all() else [f"Left out, as classes {why}: {_listed(present[~usable])}."]
+    return present[usable], warnings

@@ -45,6 +45,7 @@ def dense_layers(graph: Graph) -> list[Layer]:
     names = [step.name for step in steps]
     if "linear" not in names:
         raise UnsupportedModelError("the model has no linear layer")
+    starts_by_rescaling = set(names[1 : names.index("linear")]) <= _RESCALING
     layers: list[Layer] = []
     # A rescaling of many inputs goes into the first matrix. The search of all pairs, for one or
     # two inputs, accounts for the rounding of each layer, and so must see it as it is.
@@ -65,7 +66,7 @@ def dense_layers(graph: Graph) -> list[Layer]:
             gain, offset = (
                 c.expand(step.shape).reshape(BATCH, -1)[0].numpy() for c in step.args[1:]
             )
-            if width > 2 and not layers and set(names[1 : names.index("linear")]) <= _RESCALING:
+            if width > 2 and not layers and starts_by_rescaling:
                 scale, shift, rescaled = gain * scale, gain * shift + offset, True
             elif width <= _WIDEST_DIAGONAL:
                 layers.append(Layer(np.diag(gain), offset, name=step.layer))

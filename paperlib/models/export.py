@@ -122,6 +122,15 @@ def arguments_of(clone: nn.Module, record: Record) -> list[Tensor]:
     return [tensor.detach().clone() for tensor in (*tensors, example)]
 
 
+def _failing_layer(clone: nn.Module, error: Exception) -> str:
+    """The innermost part of the model that the error came through."""
+    parts = {id(part): (path, type(part).__name__) for path, part in clone.named_modules()}
+    innermost = parts[id(clone)]
+    for frame, _ in traceback.walk_tb(error.__traceback__):
+        innermost = parts.get(id(frame.f_locals.get("self")), innermost)
+    return layer_name(*innermost)
+
+
 def record_forward(clone: nn.Module, shape: Sequence[int]) -> Record:
     """Export an evaluation copy, and rewrite each change in place as a new value."""
     from torch.fx.experimental.proxy_tensor import make_fx
@@ -146,10 +155,7 @@ def record_forward(clone: nn.Module, shape: Sequence[int]) -> Record:
     except Exception as error:  # export runs the user's code, which may raise anything
         if out_of_memory(error):
             raise
-        parts = {id(part): (path, type(part).__name__) for path, part in clone.named_modules()}
-        frames = traceback.walk_tb(error.__traceback__)
-        owners = [id(clone), *(id(frame.f_locals.get("self")) for frame, _ in frames)]
-        layer = layer_name(*parts[[owner for owner in owners if owner in parts][-1]])
+        layer = _failing_layer(clone, error)
         cause = str(error).strip().partition("\n")[0].rstrip(".")
         if "DataDependent" in type(error).__name__ or "_local_scalar_dense" in cause:
             cause = "it turns a tensor into Python numbers"

@@ -121,7 +121,8 @@ def _gain(step: Step, source: Step) -> float | None:
     if name in ("adaptive_max_pool2d", "adaptive_max_pool3d"):
         axes = len(given["output_size"])
         sides = zip(source.shape[-axes:], step.shape[-axes:], strict=True)
-        return math.sqrt(math.prod(-(-out // side) + (side % out > 0) for side, out in sides))
+        sharing = (math.ceil(out / side) + (side % out > 0) for side, out in sides)
+        return math.sqrt(math.prod(sharing))  # at most so many windows share an input
     if name == "softmax":
         return 0.5  # its Jacobian diag(p) - p p' is a covariance of unit vectors
     if name == "log_softmax":
@@ -185,7 +186,7 @@ def _interpolation_matrix(step: Step, shape: Sequence[int], axis: int) -> torch.
 def _overlap(size: Any, stride: Any, dilation: Any, axes: int) -> int:
     """At most this many windows of a convolution or pooling share one input."""
     size, stride, dilation = (np.broadcast_to(value, axes) for value in (size, stride, dilation))
-    return int(np.prod(np.minimum(size, -(-(dilation * (size - 1) + 1) // stride))))
+    return int(np.prod(np.minimum(size, np.ceil((dilation * (size - 1) + 1) / stride))))
 
 
 def _convolution_norm(given: dict[str, Any], shape: Sequence[int]) -> float:
@@ -199,8 +200,9 @@ def _convolution_norm(given: dict[str, Any], shape: Sequence[int]) -> float:
         return by_windows
     # The convolution is a submatrix of a circular one, which the Fourier transform diagonalises.
     symbol = kernel
-    for side, size, gap in zip(shape[-axes:], sizes, dilation, strict=True):
-        length = side + gap * (size - 1) if size > 1 else 1
-        waves = np.exp(-2j * np.pi * np.outer(gap * np.arange(size), np.arange(length)) / length)
+    for side, size, spacing in zip(shape[-axes:], sizes, dilation, strict=True):
+        length = side + spacing * (size - 1) if size > 1 else 1
+        phases = np.outer(spacing * np.arange(size), np.arange(length))
+        waves = np.exp(-2j * np.pi * phases / length)
         symbol = np.tensordot(symbol, waves, axes=(3, 0))
     return min(by_windows, spectral_norm(np.moveaxis(symbol, (1, 2), (-2, -1))) * (1 + 1e-10))

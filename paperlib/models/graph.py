@@ -70,7 +70,7 @@ class Step:
 
     @property
     def name(self) -> str:
-        """Of the operation."""
+        """The operation's name, such as ``softmax``."""
         return name_of(self.op)
 
     @property
@@ -107,9 +107,13 @@ class Step:
         return UnsupportedModelError(f"{self.layer} {why}")
 
 
+def model_input() -> None:
+    """The operation of step 0, which is never run."""
+
+
 def first_step(shape: Sequence[int]) -> Step:
     """Step 0, which stands for the input."""
-    return Step(input, (), (BATCH, *shape), "the input")
+    return Step(model_input, (), (BATCH, *shape), "the input")
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,9 +145,12 @@ class Graph:
 
     @cached_property
     def _cut(self) -> tuple[int, str]:
-        names: tuple[str, ...] = ()
+        """Where the head starts among the steps, and its name."""
         is_row = self.width in (1, *self.steps[-1].shape[1:])
-        for place in range(len(self.steps) - 1, 0, -1) if self.cuts_head and is_row else ():
+        if not (self.cuts_head and is_row):
+            return len(self.steps), ""
+        names: tuple[str, ...] = ()
+        for place in range(len(self.steps) - 1, 0, -1):
             step = self.steps[place]
             if step.name == "reshape":
                 continue
@@ -183,12 +190,13 @@ class Graph:
             values.append(step(values))
         return values
 
-    def run(self, x: Tensor, whole: bool = False) -> Tensor:
-        """The logits of any number of points, a row for each; with ``whole``, the outputs."""
-        steps, x = self.steps if whole else self.body, x.reshape(-1, *self.input_shape)
+    def run(self, x: Tensor, with_head: bool = False) -> Tensor:
+        """The logits of any number of points, a row for each; with ``with_head``, the outputs."""
+        steps, x = self.steps if with_head else self.body, x.reshape(-1, *self.input_shape)
         if self.record is None:
             return self.values(x, steps)[-1].reshape(len(x), -1)
-        batches = torch.cat([x, x[: -len(x) % BATCH]]).reshape(-1, BATCH, *self.input_shape)
+        padding = -len(x) % BATCH
+        batches = torch.cat([x, x[:padding]]).reshape(-1, BATCH, *self.input_shape)
         _warn_of_loops(False)  # vmap would print a line each time that it has to loop
         try:
             results = torch.vmap(lambda batch: self.values(batch, steps)[-1])(batches)
@@ -207,16 +215,18 @@ class Graph:
         for part in chunks(len(x), rows):
             yield torch.from_numpy(as_array(x[part], "x").astype(np.float64))
 
-    def rounding(self, x: Any, device: torch.device, whole: bool = False) -> float:
+    def rounding(self, x: Any, device: torch.device, with_head: bool = False) -> float:
         """The largest error of the model's own precision, on these points and this device.
 
         Torch's flags stay as they are, so TF32 counts wherever it is on.
         """
+        if self.precision == torch.float64:
+            return 0.0
         fine = with_float64(device)
         exact, coarse, largest = self.to(fine), self.to(device, self.precision), 0.0
-        for points in self.batches(x) if self.precision != torch.float64 else ():
+        for points in self.batches(x):
             with torch.autocast(device.type, enabled=False):
-                error = coarse.run(points.to(device, self.precision), whole)
-            error = error.to(fine) - exact.run(points.to(fine), whole)
+                error = coarse.run(points.to(device, self.precision), with_head)
+            error = error.to(fine) - exact.run(points.to(fine), with_head)
             largest = max(largest, error.nan_to_num(0, 0, 0).abs().max().item())
         return largest

@@ -5,6 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from paperlib.errors import InputError
 from paperlib.models.export import aten
 from paperlib.models.graph import Ref, Step, affine, overwrite
 
@@ -68,6 +69,8 @@ def simplified(step: Step, result: Tensor, actual_args: Any) -> Step:
         if name == "mul":
             return scaled(constant, 0)
         if name == "div" and leads:
+            if not _constant(constant).all():
+                raise InputError(f"{step.layer} divides by 0")
             return scaled(1 / _constant(constant), 0)
         if name != "div":
             first, second = {"add": (1, alpha), "sub": (1, -alpha), "rsub": (-alpha, 1)}[name]

@@ -84,7 +84,8 @@ def _plain_chain(model: nn.Module, shape: Sequence[int]) -> Graph | None:
             arrays = [w.numpy(force=True).astype(np.float64) for w in weights]
             if not all(np.isfinite(array).all() for array in arrays):
                 raise InputError(f"{layer_name(path, 'Linear')} holds NaN or infinity")
-            call = (aten.linear.default, *map(torch.from_numpy, arrays), None)[:3]
+            constants = [torch.from_numpy(array) for array in arrays]
+            call = (aten.linear.default, constants[0], None if bias is None else constants[1])
             shape = (BATCH, len(arrays[0]))
         elif kind in _PLAIN:
             call = (_PLAIN[kind],)
@@ -139,7 +140,7 @@ def _refuse_mixing(graph: Graph) -> None:
 def _reproduces(graph: Graph, clone: nn.Module, x: Tensor) -> bool:
     """Whether graph and model agree, up to what the model's precision explains."""
     own = own_outputs(clone, x, finite=False).reshape(len(x), -1)
-    ours = torch.cat([graph.run(points, whole=True) for points in graph.batches(x)])
+    ours = torch.cat([graph.run(points, with_head=True) for points in graph.batches(x)])
     if own.shape != ours.shape:
         return False
     eps, finite = torch.finfo(graph.precision).eps, own.isfinite()  # it may overflow or underflow
@@ -147,4 +148,6 @@ def _reproduces(graph: Graph, clone: nn.Module, x: Tensor) -> bool:
     error = (own - ours).where(finite, 0).abs().max()
     if error <= allowed:
         return True
-    return bool(error <= allowed + 16 * graph.rounding(x, device_and_dtype(clone)[0], whole=True))
+    return bool(
+        error <= allowed + 16 * graph.rounding(x, device_and_dtype(clone)[0], with_head=True)
+    )

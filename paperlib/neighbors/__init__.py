@@ -1,5 +1,5 @@
 """Exact nearest neighbours.
 
-``by_class``, ``gap``, ``k_nearest`` and ``balls`` ask the questions. ``search`` hands each to one
-of three methods: ``tree``, ``pruned`` (with ``sketch``) or ``flat`` (with ``slabs``).
+``by_class``, ``gap`` and ``balls`` ask the questions. ``search`` hands each to one of three
+methods: ``tree``, ``pruned`` (with ``sketch``) or ``flat`` (with ``slabs``).
 """

@@ -23,7 +23,7 @@ class Flat:
 
     def __init__(self, job: Job) -> None:
         self.job, self.slabs = job, Slabs(job)
-        self.precision = torch.float64 if self.slabs.whole else torch.float32
+        self.precision = torch.float64 if self.slabs.of_bytes else torch.float32
 
     def by_class(
         self, found: Nearest, codes: np.ndarray, skip_self: bool, progress: Progress

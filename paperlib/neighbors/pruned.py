@@ -124,7 +124,8 @@ def _contenders(
     """The (query, column) pairs that may be nearest in their class, and how many were checked.
 
     A "cell" is one query with one class. ``upper`` holds each cell's best squared distance so
-    far, and ``bound`` the lower bounds.
+    far, and ``bound`` the lower bounds. A pair's "place" is query * columns + column, and its
+    "lane" its place within its group of columns.
     """
     columns, classes = bound.shape[1], len(upper) // len(bound)
     length = columns // classes

@@ -69,13 +69,13 @@ class Search:
         largest = max(map(magnitude, [train] if query is train else [train, query]))
         usual = largest == 0 or 1e-10 < largest < 1e10
         self.unit = 1.0 if usual else 2.0 ** (math.frexp(largest)[1] - 1)
-        narrow = usual and np.result_type(train.dtype, query.dtype, np.float32) == np.float32
+        fits_float32 = usual and np.result_type(train.dtype, query.dtype, np.float32) == np.float32
         self.job = Job(
             Rows(train, np.arange(len(train)), self.unit),
             Rows(query, np.arange(len(query)), self.unit),
             pick_device(device),
             int(workspace),
-            np.float32 if narrow else np.float64,
+            np.float32 if fits_float32 else np.float64,
         )
 
     def only(self, train: Index = slice(None), query: Index = slice(None)) -> "Search":
@@ -107,17 +107,15 @@ class Search:
             method.by_class(found, codes, skip_self, progress or (lambda share: None))
         return self._restored(found, kept, spread)
 
-    def k_nearest(self, k: int, *, skip_self: bool = False) -> Nearest:
+    def k_nearest(self, k: int) -> Nearest:
         """Find the ``k`` nearest points, nearest first, and of equally near ones the earlier."""
-        search, kept, spread = self._distinct(k, skip_self, None)
-        job, size = search.job, k + skip_self + 2
+        search, kept, spread = self._distinct(k, False, None)
+        job, size = search.job, k + 2
         left = np.arange(len(job.query))
         found = Nearest(np.empty((len(left), k)), np.empty((len(left), k), np.int32))
         while len(left):
             unsure = []
             for block, rows, near, radius in search.only(query=left)._shortlists(size):
-                if skip_self:
-                    near[rows == left[block, None]] = math.inf
                 order = np.lexsort((rows, near))[:, :k]
                 found.distance[left[block]] = np.take_along_axis(near, order, 1)
                 found.row[left[block]] = np.take_along_axis(rows, order, 1)

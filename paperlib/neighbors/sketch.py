@@ -56,7 +56,7 @@ class Sketcher:
     centre: Tensor
     dtype: torch.dtype
     basis: Tensor | None = None  # orthonormal rows
-    narrow: bool = False  # store the coordinates in bfloat16; the CPU sums them in float32
+    in_bfloat16: bool = False  # store the coordinates so; the CPU sums them in float32
 
     def __call__(self, points: Tensor) -> Sketch:
         centred = (points - self.centre).to(self.dtype)
@@ -75,7 +75,7 @@ class Sketcher:
             rest = squares * (1 + error) - torch.linalg.vector_norm(short, dim=1).square()
             short[:, rank] = rest.clamp_min(0).sqrt()
         floor = squares * (1 - error) - _underflow(centred)
-        if self.narrow:
+        if self.in_bfloat16:
             # Rounding a and b by e_a and e_b moves 2 a . b by at most t |a|^2 + |e_a|^2 / t
             # + |e_a|^2, plus the same for b, whatever t > 0 is. This t fits typical rounding.
             exact, short, t = short, short.bfloat16(), 0.0017
@@ -91,8 +91,9 @@ def sketchers(sample: Tensor, queries: int) -> Iterator[Sketcher]:
     """Ever tighter and costlier sketchers, fitted to a sample of the training points."""
     d = sample.shape[1]
     centre = sample.mean(0)
-    narrow = sample.is_cpu and torch.cpu._is_avx512_bf16_supported()
-    rank = (128 if d < 2000 else 256) + 64 * narrow - 5  # five more columns round it off
+    in_bfloat16 = sample.is_cpu and torch.cpu._is_avx512_bf16_supported()
+    columns = (128 if d < 2000 else 256) + (64 if in_bfloat16 else 0)
+    rank = columns - 5  # the others hold the rest's norm, the squared norm and the ones
     if 3 * rank <= d and min(len(sample), queries) >= 4 * rank:
         centred = (sample - centre).float()
         across = centred.T.contiguous()
@@ -102,6 +103,6 @@ def sketchers(sample: Tensor, queries: int) -> Iterator[Sketcher]:
             basis = product(weights.T, across)
         basis = torch.linalg.qr(basis.double().T)[0].T.float().contiguous()
         if product(centred, basis).square().sum() > 0.8 * centred.square().sum():
-            yield Sketcher(centre, torch.float32, basis, narrow)
+            yield Sketcher(centre, torch.float32, basis, in_bfloat16)
     yield Sketcher(centre, torch.float32)
     yield Sketcher(centre.double(), torch.float64)

@@ -33,7 +33,7 @@ class Slabs:
 
     Attributes:
         side: The most queries, and the most training rows, in one block.
-        whole: Whether the values are bytes. Their products over a slab are exact in float32.
+        of_bytes: Whether the values are bytes, whose products over a slab are exact in float32.
     """
 
     def __init__(self, job: Job) -> None:
@@ -43,9 +43,9 @@ class Slabs:
         if job.device.type == "cpu":  # small blocks fit the cache; large ones load rows less often
             self.side = min(self.side, 1408 if d < 4 * _SLAB else 2048)
         kind = np.result_type(job.train.data.dtype, job.query.data.dtype)
-        self.whole = kind.itemsize == 1
+        self.of_bytes = kind.itemsize == 1
         self.width = min(_SLAB, d, job.workspace // 128 // self.side)
-        if self.whole:
+        if self.of_bytes:
             centre = np.full(d, 128.0 if kind == np.uint8 else 0.0)
         else:  # a median is one of the values, so whole numbers stay whole, and their ties exact
             size = min(len(job.train), 15, job.workspace // 64 // d + 1)
@@ -59,7 +59,7 @@ class Slabs:
 
         That is at most ``error (|a|^2 + |b|^2)``, and ``|b|^2 <= 2 |a|^2 + 2 |a - b|^2``.
         """
-        if self.whole:
+        if self.of_bytes:
             return torch.zeros_like(squares)
         kind, d = torch.finfo(precision), self.job.dimension
         terms = d if precision == torch.float64 else self.width + d / self.width
@@ -77,12 +77,12 @@ class Slabs:
         """
         down, across = (self.centre.new_zeros(len(index)) for index in (rows, queries))
         total = self._room.view(precision)[: len(rows) * len(queries)].view(len(rows), -1).zero_()
-        for a, b in self._slabs(queries, rows, torch.float32 if self.whole else precision):
+        for a, b in self._slabs(queries, rows, torch.float32 if self.of_bytes else precision):
             if a.dtype == torch.float64:
                 total.addmm_(b, a.T, alpha=-2)
             else:  # summed apart, so that the sum is short
                 total.sub_(product(b, a), alpha=2)
-            exact = self.whole or precision == torch.float64
+            exact = self.of_bytes or precision == torch.float64
             across += _squared_norms(a, exact)
             down += _squared_norms(b, exact)
         total += across.to(precision).masked_fill(self.job.send(queries < 0), math.inf)

@@ -43,8 +43,8 @@ def linear_pieces(layers: Sequence[Layer]) -> Polyline:
     knots = np.array([0.0, 1.0])
     values, error, error_norm = knots[:, None], np.zeros(1), 0.0
     alive = None  # in a wide layer, the units that are on somewhere
-    for whole in layers:
-        layer = whole if alive is None else Layer(whole.weight[:, alive], whole.bias)
+    for full in layers:
+        layer = full if alive is None else Layer(full.weight[:, alive], full.bias)
         local = layer.rounding(np.abs(values).max(0))
         values = values.dot(layer.weight.T) + layer.bias
         error = np.abs(layer.weight).dot(error)
@@ -53,12 +53,12 @@ def linear_pieces(layers: Sequence[Layer]) -> Polyline:
             # Through many layers, the error grows far more slowly in l2 than unit by unit.
             norm = min(norm, error_norm * spectral_norm(layer.weight))
             error = np.minimum(error, norm)
-        if whole.activation == "relu":
-            if whole.leak == 0 and len(error) > 40 and whole is not layers[-1]:
+        if full.activation == "relu":
+            if full.leak == 0 and len(error) > 40 and full is not layers[-1]:
                 alive = values.max(0) + error + local > 0
                 values, error, local = values[:, alive], error[alive], local[alive]
             knots, values, missed = _add_kinks(knots, values)
-            values, local = np.maximum(values, whole.leak * values), local + missed
+            values, local = np.maximum(values, full.leak * values), local + missed
         error, error_norm = error + local, norm + math.sqrt(local.dot(local))
     return Polyline(knots, values, error + 8 * ROUNDOFF * np.abs(values).max(0))
 
@@ -102,27 +102,27 @@ def enclose_logits(layers: Sequence[Layer], centre: np.ndarray, half: np.ndarray
         reach = (ranges[:, None] @ np.abs(terms))[:, 0] + error
         if layer.activation == "none":
             continue
-        value, gain, gap = _relax(layer, value, reach)
-        terms, error, reach = terms * gain[:, None], error * gain, reach * gain + gap
-        if layer is not layers[-1] and layer is not layers[-2] and gap.shape[1] > _TRACKED:
-            largest = np.argpartition(gap, -_TRACKED, axis=1)[:, -_TRACKED:]
-            ranges = np.concatenate([ranges, np.take_along_axis(gap, largest, 1)], 1)
-            terms = np.concatenate([terms, largest[:, :, None] == np.arange(gap.shape[1])], 1)
-            np.put_along_axis(gap, largest, 0.0, 1)
-        error = error + gap
+        value, gain, slack = _relax(layer, value, reach)
+        terms, error, reach = terms * gain[:, None], error * gain, reach * gain + slack
+        if layer is not layers[-1] and layer is not layers[-2] and slack.shape[1] > _TRACKED:
+            largest = np.argpartition(slack, -_TRACKED, axis=1)[:, -_TRACKED:]
+            ranges = np.concatenate([ranges, np.take_along_axis(slack, largest, 1)], 1)
+            terms = np.concatenate([terms, largest[:, :, None] == np.arange(slack.shape[1])], 1)
+            np.put_along_axis(slack, largest, 0.0, 1)
+        error = error + slack
     error = error + (ranges[:, None, d:] @ np.abs(terms[:, d:]))[:, 0]
     return Enclosure(value, terms[:, :d], error)
 
 
 def _relax(layer: Layer, z: np.ndarray, reach: np.ndarray) -> tuple[np.ndarray, ...]:
-    """(value, gain, gap) with |activation(z + t) - value - gain t| <= gap for |t| <= reach."""
+    """(value, gain, slack) with |activation(z + t) - value - gain t| <= slack for |t| <= reach."""
     low, high = z - reach, z + reach
     if layer.activation == "relu":
         rise, fall = np.maximum(high, 0), np.maximum(-low, 0)
         chord = rise / np.maximum(rise + fall, 1e-300)
-        gap = (1 - layer.leak) * chord * fall / 2
+        slack = (1 - layer.leak) * chord * fall / 2
         gain = layer.leak + (1 - layer.leak) * chord
-        return gain * z + gap, gain, gap + 4 * ROUNDOFF * gain * reach
+        return gain * z + slack, gain, slack + 4 * ROUNDOFF * gain * reach
     curve, steepness = (np.tanh, 2.0) if layer.activation == "tanh" else (expit, 1.0)
 
     def derivative(t: np.ndarray) -> np.ndarray:
@@ -130,10 +130,10 @@ def _relax(layer: Layer, z: np.ndarray, reach: np.ndarray) -> tuple[np.ndarray, 
 
     # The second derivative is at most `steepness` times the first, and at most .77 or .0963.
     bend = np.minimum(steepness * derivative(np.clip(0, low, high)), 0.0963 * steepness**3)
-    tangent_gap, flat_gap = bend * reach**2 / 2, (curve(high) - curve(low)) / 2
-    tangent = tangent_gap < flat_gap
-    value = np.where(tangent, curve(z), curve(low) + flat_gap)
-    return value, tangent * derivative(z), np.minimum(tangent_gap, flat_gap) + 16 * ROUNDOFF
+    tangent_slack, flat_slack = bend * reach**2 / 2, (curve(high) - curve(low)) / 2
+    tangent = tangent_slack < flat_slack
+    value = np.where(tangent, curve(z), curve(low) + flat_slack)
+    return value, tangent * derivative(z), np.minimum(tangent_slack, flat_slack) + 16 * ROUNDOFF
 
 
 def enclose_softmax(

@@ -18,7 +18,7 @@ from paperlib.models.graph import Graph
 from paperlib.smoothness.enclosures import Polyline, enclose_logits, linear_pieces
 from paperlib.smoothness.gradient_search import first_pairs, gradient_search
 from paperlib.smoothness.lipschitz import SOFTMAX_CONSTANT, graph_bound, tight_bound
-from paperlib.smoothness.pair_search import closest_pair
+from paperlib.smoothness.pair_search import search_pairs
 from paperlib.smoothness.two_class_line import two_class_bracket
 from paperlib.system.devices import Device, pick_device
 
@@ -47,7 +47,7 @@ def inverse_modulus(
     model: Any,
     eps: float,
     *,
-    input_shape: Sequence[int] | None = None,
+    input_shape: Sequence[int] | int | None = None,
     tolerance: float | None = None,
     starts: np.ndarray | Tensor | None = None,
     outputs: Outputs = "auto",
@@ -81,7 +81,8 @@ def inverse_modulus(
         raise InputError(f"eps must be a positive number, not {eps}")
     if tolerance is not None and not tolerance > 0:
         raise InputError(f"tolerance must be positive, not {tolerance}")
-    graph = Classifier(model, input_shape, outputs=outputs).proved_graph()
+    shape = (input_shape,) if isinstance(input_shape, int) else input_shape
+    graph = Classifier(model, shape, outputs=outputs).proved_graph()
     return graph_bracket(graph, eps, tolerance=tolerance, starts=starts, device=device)
 
 
@@ -139,7 +140,7 @@ def polyline_modulus(line: Polyline, eps: float, tolerance: float = 1e-6) -> Bra
     """Search all pairs of a 1-D ReLU network whose linear pieces are known."""
     knots = line.knots[:, None]
     return Bracket(
-        *closest_pair(line.enclose, knots[:-1], knots[1:], eps, tolerance), "linear pieces"
+        *search_pairs(line.enclose, knots[:-1], knots[1:], eps, tolerance), "linear pieces"
     )
 
 
@@ -164,7 +165,7 @@ def _search_all_pairs(layers: list[Layer], eps: float, tolerance: float | None) 
                 corners = np.array(list(product(range(8), repeat=d))) / 8
                 enclose = partial(enclose_logits, layers)
                 found = Bracket(
-                    *closest_pair(enclose, corners, corners + 1 / 8, eps, tolerance), "boxes"
+                    *search_pairs(enclose, corners, corners + 1 / 8, eps, tolerance), "boxes"
                 )
     except FloatingPointError as error:
         raise InputError("the model's outputs overflow float64") from error

@@ -37,13 +37,13 @@ class _Boxes:
             np.concatenate, zip(*parts, strict=True)
         )
 
-    def split(self, which: np.ndarray, ways: int) -> "_Boxes":
-        """Cut each axis into ``ways`` parts. Children of one box follow each other."""
+    def split(self, which: np.ndarray, cuts: int) -> "_Boxes":
+        """Cut each axis into ``cuts`` parts. Children of one box follow each other."""
         start, end, d = self.start[which, None], self.end[which, None], self.start.shape[1]
-        corner = np.array(list(product(range(ways), repeat=d)))
+        corner = np.array(list(product(range(cuts), repeat=d)))
 
         def cut(at: np.ndarray) -> np.ndarray:
-            return np.where(at == ways, end, start + (end - start) * (at / ways)).reshape(-1, d)
+            return np.where(at == cuts, end, start + (end - start) * (at / cuts)).reshape(-1, d)
 
         return _Boxes(cut(corner), cut(corner + 1), self.enclose)
 
@@ -99,13 +99,13 @@ def _best_witness(
     return float(distance.min()) * (1 + 8 * ROUNDOFF), ends[:, distance.argmin()]
 
 
-def closest_pair(
+def search_pairs(
     enclose: Enclose, start: np.ndarray, end: np.ndarray, eps: float, tolerance: float
 ) -> tuple[float, float, np.ndarray | None]:
     """(lower, upper, witness) for delta_f(eps) on the boxes from ``start`` to ``end``."""
     boxes = _Boxes(start, end, enclose)
     d, classes = start.shape[1], boxes.value.shape[1]
-    ways = 8 if d == 1 else 2
+    cuts = 8 if d == 1 else 2
     watched = 1 if classes == 2 else classes  # with two classes, f_1 = 1 - f_0
     a, b, k = np.nonzero(boxes.high[None, :, :watched] >= boxes.low[:, None, :watched] + eps)
     settled, upper, witness = np.inf, np.inf, None  # `settled` bounds all discarded triples
@@ -129,8 +129,8 @@ def closest_pair(
             break
         settled = min(settled, least[~survives].min(initial=np.inf))
         used, renumbered = np.unique([a[survives], b[survives]], return_inverse=True)
-        boxes = boxes.split(used, ways)
-        a, b = renumbered.reshape(2, -1, 1) * ways**d + np.arange(ways**d)
+        boxes = boxes.split(used, cuts)
+        a, b = renumbered.reshape(2, -1, 1) * cuts**d + np.arange(cuts**d)
         k = k[survives, None]
         triple, i, j = np.nonzero(boxes.high[b, k][:, None, :] >= boxes.low[a, k][:, :, None] + eps)
         a, b, k = a[triple, i], b[triple, j], k[triple, 0]

@@ -79,10 +79,10 @@ def own_radii(
         return radii
     rows = evenly_spaced(rows, _ATTACKED)
     reach = np.minimum(radii[rows, None], 1e6 * (1 + np.abs(x[rows].astype(float)).max()))
-    ways = _attack(graph.to(device), x[rows], labels[rows], reach, device)
+    directions = _attack(graph.to(device), x[rows], labels[rows], reach, device)
     model_device = device_and_dtype(classifier.model)[0]
     noise = _CAUTION * max(
-        graph.rounding(points, model_device) for points in (x, x[rows] + reach * ways)
+        graph.rounding(points, model_device) for points in (x, x[rows] + reach * directions)
     )
     if graph.head.endswith("sigmoid") and graph.width > 1:
         # Sigmoids tie once they saturate. Within +-limit their slope is about sqrt(eps) or more.
@@ -92,7 +92,7 @@ def own_radii(
         radii = np.minimum(radii, room.clip(0) / max(lipschitz, 1e-100))
     else:
         radii = certified_radii(logits, labels, constants, relative, noise)
-    moved = x[rows] + np.minimum(reach, radii[rows, None]) * ways
+    moved = x[rows] + np.minimum(reach, radii[rows, None]) * directions
     if (flipped := (classifier.answers(moved) != labels[rows]) & (radii[rows] > 0)).any():
         row = rows[flipped.argmax()]
         raise ContradictionError(f"point {row} changes class within its radius {radii[row]:g}")
@@ -107,11 +107,11 @@ def _attack(
     """For each point, a vector shorter than 1 along which, times ``reach``, its lead shrinks."""
     start, size = (torch.tensor(a.astype(np.float64), device=device) for a in (x, reach))
     own = torch.tensor(labels[:, None] == np.arange(max(2, graph.width)), device=device)
-    way = torch.zeros_like(start)
+    direction = torch.zeros_like(start)
     for step in range(_STEPS):
-        z = graph.logits(start + size * way.requires_grad_())
+        z = graph.logits(start + size * direction.requires_grad_())
         lead = z[own] - z.masked_fill(own, -math.inf).amax(1)
-        (gradient,) = torch.autograd.grad(lead.sum(), way)
-        way = way.detach() - normalize(gradient.nan_to_num(0), eps=1e-150) / (1 + step)
-        way = way / way.norm(dim=1, keepdim=True).clamp(min=1)
-    return (1 - 1e-9) * way.cpu().numpy()
+        (gradient,) = torch.autograd.grad(lead.sum(), direction)
+        direction = direction.detach() - normalize(gradient.nan_to_num(0), eps=1e-150) / (1 + step)
+        direction = direction / direction.norm(dim=1, keepdim=True).clamp(min=1)
+    return (1 - 1e-9) * direction.cpu().numpy()

@@ -17,7 +17,7 @@ from paperlib.system.devices import with_float64
 _STATE = ("c", "patience", "outputs", "history", "best_check", "_best_state")
 
 
-def smoothness(mean_loss: float, lipschitz: float, c: float) -> float:
+def capital_delta_f(mean_loss: float, lipschitz: float, c: float) -> float:
     """The paper's Delta_f: (exp(-mean loss) - c) over the product of the layers' norms."""
     return (math.exp(-mean_loss) - c) / lipschitz if lipschitz else -math.inf
 
@@ -77,7 +77,7 @@ class SmoothnessStopper:
         self._graph, device = classifier.graph, device_and_dtype(self.model)[0]
         logits = classifier.logits(points, with_float64(device))
         loss = losses(logits, classifier.codes(labels)).mean()
-        value = smoothness(loss, graph_bound(self._graph, "product"), self.c)
+        value = capital_delta_f(loss, graph_bound(self._graph, "product"), self.c)
         if value > max([0.0, *self.history]):
             self.best_check = len(self.history)
             self._best_state = copy.deepcopy(self.model.state_dict())

@@ -15,7 +15,7 @@ from paperlib.smoothness.enclosures import Polyline
 
 def two_class_bracket(line: Polyline, eps: float) -> tuple[float, float, np.ndarray | None]:
     """(lower, upper, witness). Solving a little below and above ``eps`` absorbs the rounding."""
-    z = line.logits[:, -1] - line.logits[:, 0] * (line.logits.shape[1] - 1)
+    z = line.logits[:, 0] if line.logits.shape[1] == 1 else line.logits[:, 1] - line.logits[:, 0]
     slack = line.error.sum() / 2 + 1e-13
     p, knots = expit(z), line.knots
     (sloped,) = (z[1:] != z[:-1]).nonzero()  # the ends of a flat piece belong to its neighbours
@@ -35,6 +35,7 @@ def two_class_bracket(line: Polyline, eps: float) -> tuple[float, float, np.ndar
     with np.errstate(all="ignore"):  # where a root does not exist, fmax and fmin take an end
         q = (linear + np.copysign(np.sqrt(linear**2 - 4 * square * constant), linear)) / -2
         u = np.fmin(np.fmax([least, most, q / square, constant / q], least), most)
+        # The axes from here on: x or y, the four candidates for u, below or above eps, the pair.
         piece = np.array([a, b])[:, None, None]
         levels, first = logit(np.maximum(np.minimum([u, u + rise], 1.0), 0.0)), start[piece]
         ends = first + np.maximum((levels - z_start[piece]) / slope[piece], 0.0)

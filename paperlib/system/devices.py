@@ -87,21 +87,21 @@ def send(values: np.ndarray, device: torch.device) -> Tensor:
     return torch.from_numpy(values).to(device, non_blocking=True)
 
 
-def can_record(device: torch.device) -> bool:
-    """Whether :func:`record` works on this device."""
+def can_capture(device: torch.device) -> bool:
+    """Whether :func:`capture` works on this device."""
     return device.type == "cuda"
 
 
-def record(work: Callable[[], None], device: torch.device) -> Callable[[], None]:
-    """Record the work as a CUDA graph, without doing it. Each call of the result does it once."""
+def capture(work: Callable[[], None], device: torch.device) -> Callable[[], None]:
+    """Capture the work as a CUDA graph, without doing it. Each call of the result does it once."""
     graph = torch.cuda.CUDAGraph()
-    with torch.cuda.device(device), torch.cuda.graph(graph, stream=_recording_stream(device)):
+    with torch.cuda.device(device), torch.cuda.graph(graph, stream=_capture_stream(device)):
         work()
     return graph.replay
 
 
 @cache
-def _recording_stream(device: torch.device) -> torch.cuda.Stream:
+def _capture_stream(device: torch.device) -> torch.cuda.Stream:
     return torch.cuda.Stream(device)  # cuBLAS keeps a workspace for each stream that it has met
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from paperlib.system.devices import can_record, record, send
+from paperlib.system.devices import can_capture, capture, send
 
 Loss = Callable[[Tensor, Tensor], Tensor]
 _WARM_UP = 3  # steps that run as they are, and set up the optimiser's state
@@ -43,19 +43,19 @@ class TrainingStep:
     def __call__(self, rows: np.ndarray) -> None:
         """Take a step on these rows. None at all stands for the full batch."""
         self._taken += 1
-        if not (self.repeats and self._taken > _WARM_UP and can_record(self.inputs.device)):
+        if not (self.repeats and self._taken > _WARM_UP and can_capture(self.inputs.device)):
             self._update(send(rows, self.inputs.device))
             return
         if len(rows) not in self._replays:
-            self._replays[len(rows)] = self._record(send(rows, self.inputs.device))
-        recorded_rows, replay = self._replays[len(rows)]
-        recorded_rows.copy_(torch.from_numpy(rows), non_blocking=True)
+            self._replays[len(rows)] = self._capture(send(rows, self.inputs.device))
+        captured_rows, replay = self._replays[len(rows)]
+        captured_rows.copy_(torch.from_numpy(rows), non_blocking=True)
         replay()
 
-    def _record(self, rows: Tensor) -> tuple[Tensor, Callable[[], None]]:
+    def _capture(self, rows: Tensor) -> tuple[Tensor, Callable[[], None]]:
         (settings,) = self.optimizer.param_groups
         settings["capturable"] = True  # fused Adam always is, but asks to be told
-        replay = record(lambda: self._update(rows), rows.device)
+        replay = capture(lambda: self._update(rows), rows.device)
         settings["capturable"] = False
         return rows, replay
 

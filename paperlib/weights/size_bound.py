@@ -39,8 +39,8 @@ class WeightCertificate:
         sizes: The largest l1 norm of a unit in each hidden layer, rounded up to the grid.
         penalty: The union bound's price for choosing ``sizes`` and ``margin`` after training.
         covering_gap: Infinite where that route does not apply: for ReLU, and for the ramp loss.
-        examples: The rows that were counted: all, or the distinct ones if that is worse.
-        inputs: Their number, plus one for the bias.
+        examples: The rows that were counted: all, or fewer where rows repeat and that is worse.
+        inputs: The number of a point's values, plus one for the bias.
         majority_error: That of always answering the larger class, on the training set.
         outside: After rescaling, a bound on the share of new inputs that fall outside [-1, 1].
     """
@@ -100,7 +100,7 @@ def weight_certificate(
     The model is fully connected, of any depth, with tanh, sigmoid or ReLU units. It has one
     output, whose sign is the class, or two logits. The examples must be independent draws, and
     any scaling of the inputs must have been fixed before seeing them. Where rows repeat, the
-    bound is the worse of that for all rows and that for the distinct ones.
+    bound is the worst of those with and without the copies.
 
     Args:
         x: The training inputs. Every input that can ever occur must lie in [-1, 1].

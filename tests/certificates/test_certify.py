@@ -56,7 +56,7 @@ def test_test_points_can_refute_an_assumed_gap(fitted):
     assert not [
         bound
         for bound in result.bounds.values()
-        if bound.claim == "accuracy >=" and bound.status == "holds"
+        if bound.quantity == "accuracy" and bound.status == "holds"
     ]
 
 

@@ -12,7 +12,7 @@ from sklearn.datasets import load_breast_cancer, make_moons
 from paperlib import InputError, train_certified
 from paperlib.certificates.last_layer import set_aside
 from paperlib.certificates.pac_bayes import (
-    Counting,
+    PricedCounting,
     best_shift,
     kl_inverse,
     log_moment,
@@ -47,7 +47,7 @@ def test_the_minimum_is_as_low_as_that_of_a_search_without_gradients():
     x, y = two_clouds(np.random.default_rng(0), 500)
     z = np.c_[x, np.ones(500)]
     signed = (2 * y - 1)[:, None] * z / np.linalg.norm(z, axis=1, keepdims=True)
-    readings = [Counting.of(np.ones(500, int), 0.05)]
+    readings = [PricedCounting.of(np.ones(500, int), 0.05)]
 
     def bound(w):
         return best_shift(signed @ w, np.linalg.norm(w), readings)[0]

@@ -191,3 +191,8 @@ def test_shuffled_labels_are_never_ranked_as_easy(wine, alone):
         assert "Cover difference cannot be told from 0" in repr(cover)
         assert cover.cover_complexity > 3 and cover.interval[1] == np.inf
         assert cover.expected_error is None
+
+
+def test_an_identifier_may_hold_arrays():
+    frame = pd.DataFrame({"id": list(np.eye(6)), "mm": [0.5, 0.6, 0.7, 2.5, 2.6, 2.7]})
+    assert cover_complexity(frame, list("aaabbb")).dimension == 1

@@ -23,9 +23,9 @@ def test_distinct_examples_match_a_dictionary(dtype, colliding, monkeypatch):
     assert found.counts.tolist() == [earliest.count(row) for row in first.values()]
 
 
-def test_integers_that_one_float_stands_for_are_told_apart():
-    x = 2**60 + np.array([[0], [1], [0], [1]])
-    assert distinct_examples(x, np.zeros(4)).of_row.tolist() == [0, 1, 0, 1]
+def test_integers_that_one_float_stands_for_are_copies_as_for_every_measure():
+    x = 2**60 + np.array([[0], [1], [1024], [1025]])
+    assert distinct_examples(x, np.zeros(4)).of_row.tolist() == [0, 0, 1, 1]
 
 
 def test_the_sign_of_zero_makes_no_new_example():

@@ -9,7 +9,6 @@ from torch.profiler import profile
 
 from paperlib import nearest_by_class, separation_gap
 from paperlib.neighbors import pruned
-from paperlib.neighbors.k_nearest import k_nearest
 from paperlib.neighbors.search import WORKSPACE, Search
 
 
@@ -24,7 +23,7 @@ def test_no_operation_mixes_devices(method, columns, classes):
         yield separation_gap(x, y % 3, device=device).distance
         yield nearest_by_class(x, y, device=device)
         yield nearest_by_class(x, y, x[:9], device=device)
-        yield k_nearest(x, k=3, device=device).row
+        yield Search(x, x, device, WORKSPACE).k_nearest(3).row
 
     expected = list(measures("cpu"))
     with pretend_gpu() as card:

@@ -6,13 +6,12 @@ import torch
 from scipy.spatial.distance import cdist
 
 from booklib.methods.labellings import nearest_by_labelling
-from paperlib import InputError, nearest_by_class
+from paperlib import nearest_by_class
 from paperlib.inputs import copies
 from paperlib.neighbors import search
 from paperlib.neighbors.balls import inside_balls
 from paperlib.neighbors.flat import Flat
 from paperlib.neighbors.job import Rows, tiles
-from paperlib.neighbors.k_nearest import k_nearest
 from paperlib.neighbors.pruned import Pruned
 from paperlib.neighbors.search import WORKSPACE, Search
 from paperlib.neighbors.slabs import Slabs
@@ -68,21 +67,14 @@ def test_every_method_matches_scipy(case, method, alone, device):
 
 
 @pytest.mark.parametrize("method", ["tree", "flat"], indirect=True)
-@pytest.mark.parametrize("alone", [False, True])
-def test_k_nearest_matches_scipy_and_puts_the_earlier_row_first(case, method, alone, device):
+def test_k_nearest_matches_scipy_and_puts_the_earlier_row_first(case, method, device):
     x, _, query, workspace = case
-    distances = all_distances(x, None if alone else query)
-    found = k_nearest(x, None if alone else query, k=5, device=device, workspace=workspace)
+    distances = all_distances(x, query)
+    found = Search(x, query, device, workspace).k_nearest(5)
     np.testing.assert_allclose(found.distance, np.sort(distances)[:, :5], rtol=1e-9, atol=0)
     np.testing.assert_allclose(np.take_along_axis(distances, found.row, 1), found.distance, 1e-9)
     if x.dtype.kind != "f" or len(np.unique(x, axis=0)) < len(x) / 10:  # ties are exact
         np.testing.assert_array_equal(found.row, distances.argsort(1, kind="stable")[:, :5])
-
-
-@pytest.mark.parametrize("k", [0, 3, 1.5])
-def test_k_must_be_a_number_of_other_rows(k):
-    with pytest.raises(InputError, match="from 1 to 2"):
-        k_nearest([0, 1, 2], k=k)
 
 
 @pytest.mark.parametrize("dtype", [np.uint8, np.int16, np.float32])

@@ -5,7 +5,7 @@ from torch import nn
 from torch.nn import functional
 
 from paperlib import lipschitz_bound
-from paperlib.errors import UnsupportedModelError
+from paperlib.errors import InputError, UnsupportedModelError
 from paperlib.training.networks import dense_network, seeded
 
 
@@ -140,3 +140,12 @@ class Louder(nn.Linear):
 def test_an_unknown_part_is_refused_by_name(build, part):
     with pytest.raises(UnsupportedModelError, match=part):
         lipschitz_bound(build(), (4,))
+
+
+def test_a_division_by_zero_is_named():
+    class Dividing(nn.Linear):
+        def forward(self, x):
+            return super().forward(x).div(0).clamp(-1, 1)
+
+    with pytest.raises(InputError, match="divides by 0"):
+        lipschitz_bound(Dividing(2, 2))

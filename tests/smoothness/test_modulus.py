@@ -115,3 +115,8 @@ def test_the_grid_estimate_matches_a_scan_of_the_authors_offsets(seed, d, points
     change = cdist(*[probabilities(model, x)] * 2, "chebyshev")
     tried = (x[:, None] >= x).all(2) & (change >= change.max() / 3)
     assert grid_estimate(model, change.max() / 3, points) == pytest.approx(cdist(x, x)[tried].min())
+
+
+def test_the_input_shape_may_be_a_number():
+    model = dense_network([1, 4, 2])
+    assert inverse_modulus(model, 0.01, input_shape=1) == inverse_modulus(model, 0.01)

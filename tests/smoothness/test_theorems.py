@@ -10,10 +10,13 @@ from booklib.experiments.training_curves import toy_network
 from booklib.methods.accuracy import accuracy, c_accuracy, c_accurate
 from booklib.methods.total_cover import total_cover
 from paperlib import inverse_modulus, separation_gap
+from paperlib.certificates.evidence import Evidence
+from paperlib.certificates.jin import held_out_bounds
 from paperlib.errors import InputError
 from paperlib.smoothness import theorems
-from paperlib.smoothness.held_out import clopper_pearson, held_out_certificates
+from paperlib.smoothness.held_out import clopper_pearson
 from paperlib.training.loop import predict, train
+from paperlib.training.networks import dense_network
 
 SETTING = {"total_cover": 0.99, "dimension": 1, "max_loss": 0.2, "delta_f": 0.03, "delta_0": 0.1}
 
@@ -111,14 +114,9 @@ def test_a_training_point_in_the_buffer_voids_every_theorem():
 def test_single_labels_are_named_as_an_assumption_unless_they_are_known():
     assert "only one correct label" in theorems.theorem_3_2(**SETTING).reason
     assert theorems.theorem_3_2(**SETTING, tags=np.eye(2)).reason == "if delta_0 >= 0.1"
-    *assuming, held_out = held_out_certificates(
-        distances=np.array([[0.01, 0.5]]),
-        inside_margin_ball=np.array([True]),
-        predicted=np.array([0]),
-        labels=np.array([0]),
-        delta_f=0.03,
-        delta_0=0.1,
-    )
+    x, y = np.array([[0.0], [1.0]]), np.array([0, 1])
+    evidence = Evidence(dense_network([1, 2]), x, y, x, y)
+    *assuming, held_out = held_out_bounds(evidence, delta_0=0.1, delta=0.05)
     assert all("only one correct label" in bound.reason for bound in assuming)
     assert not held_out.reason
 
