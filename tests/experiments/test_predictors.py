@@ -16,11 +16,11 @@ from paperlib.system.files import results_dir
 
 @pytest.fixture(scope="module")
 def rows():
-    return predictors.beside(*(store.load(name) for name in ("law", "tables", "probes")))
+    return predictors.join_probes(*(store.load(name) for name in ("law", "tables", "probes")))
 
 
 def test_the_stored_predictor_is_the_best_on_the_stored_tasks(rows):
-    assert load_predictor() == predictors.best(rows)
+    assert load_predictor() == predictors.fit_predictor(rows)
     stored, in_library = SHIPPED, Path(predictor.__file__).parent
     assert (stored / "predictor.json").read_bytes() == (in_library / "predictor.json").read_bytes()
 
@@ -47,13 +47,13 @@ def test_a_source_is_predicted_without_its_own_tasks(rows):
 def test_a_sources_own_errors_move_neither_its_estimate_nor_its_range(rows):
     few = rows[rows.source.isin([*rows.query("kind == 'table'").source.unique()[:5], "digits"])]
     spoiled = few.assign(error=few.error.mask(few.source == "digits", 0.9))
-    before, after = (predictors.trial(tasks)[0] for tasks in (few, spoiled))
+    before, after = (predictors.cross_validate(tasks)[0] for tasks in (few, spoiled))
     same = (before == after)[["predicted", "low", "high"]].all(axis=1)
     assert (same == (before.source == "digits")).all()
 
 
 def test_unseen_real_tables_get_close_estimates(rows):
-    estimates = predictors.trial(rows)[0].query("kind == 'table'")
+    estimates = predictors.cross_validate(rows)[0].query("kind == 'table'")
     for _, real in estimates.groupby("mode"):
         given = real[~real.outside & (real.informed | real.resolved.astype(bool))]
         assert len(real) >= 30 and len(given) >= 0.85 * len(real)

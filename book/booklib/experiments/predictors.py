@@ -1,15 +1,25 @@
-"""Fitting predictors of a dense network's error, scored on sources that were left out."""
+"""Predictors of a dense network's error, scored on sources that were left out of their fit.
+
+The chapter "The law on new data" compares them, and ``paperlib cover`` uses the best.
+
+Most functions take the rows of :func:`join_probes`. In these, ``error`` is the network's
+error, which is to be predicted. ``shown`` says whether the probes had "all" of the training
+set or parts of a "quarter", and ``mode`` whether they were judged on the "test" set or on the
+training set "alone". They ``learned`` from so many points, and ``judged`` so many.
+"""
 
 import json
-from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, replace
-from typing import Any, NamedTuple
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from booklib.experiments.published import LAW_SLOPE
 from booklib.sweeps import store
+from booklib.sweeps.tasks import Row
 from paperlib.diagnostics.curve import FEWEST_SIZES, GROWTH, exponent
 from paperlib.diagnostics.predictor import (
     COVERAGE,
@@ -21,51 +31,22 @@ from paperlib.diagnostics.predictor import (
 from paperlib.diagnostics.probes import Errors
 from paperlib.system.files import FORMAT, atomic, results_dir
 
-FITTED_TO = ("law", "tables", "probes")  # the experiments behind the stored predictor
-_SETTINGS = ["source", "classes", "limit", "pool", "wrong"]
-_DAMPINGS = np.arange(11) / 10
-
-
-class Form(NamedTuple):
-    """A kind of predictor: a slope times ``feature(tasks, exponent)``."""
-
-    feature: Callable[[Any, float], Any]
-    exponents: Sequence[float] = (0.0,)  # those to try
-    slope: float | None = None  # if it is not fitted
-
-
-def _power_law(tasks: Any, exponent: float) -> Any:
-    return tasks.classes**exponent * tasks.cover_complexity
-
-
-def _from_probe(probe: str) -> Form:
-    return Form(lambda tasks, _: probe_rate(probe, tasks))
-
-
-FROM_CC = {
-    "the paper's law": Form(_power_law, (0.5,), LAW_SLOPE),
-    "refitted exponent of K": Form(_power_law, [k / 100 for k in range(-50, 151)]),
-    "ln K": Form(lambda tasks, _: np.log(tasks.classes) * tasks.cover_complexity),
-}
-FORMS = {
-    **FROM_CC,
-    "scaled 1-NN error": Form(lambda tasks, _: tasks.nearest_neighbor_error),
-    **{probe: _from_probe(probe) for probe in PROBE_ERRORS},
-}
-
-
-@dataclass(frozen=True)
-class Fit:
-    """One of ``FORMS`` with its constants."""
-
-    form: str
-    slope: float
-    exponent: float
-
-    def __call__(self, tasks: Any) -> Any:
-        """The predicted errors. Those from CC never exceed the error of a blind guess."""
-        ceiling = 1 - 1 / tasks.classes if self.form in FROM_CC else 1
-        return np.minimum(self.slope * FORMS[self.form].feature(tasks, self.exponent), ceiling)
+FITTED_TO = (
+    "law",
+    "tables",
+    "probes",
+)  # the experiments behind the stored predictor
+_VARIANT = [
+    "source",
+    "classes",
+    "limit",
+    "pool",
+    "wrong",
+]  # the columns that name one
+_POWERS_OF_K = [k / 100 for k in range(-50, 151)]
+_DAMPINGS = [k / 10 for k in range(11)]
+# CC has no upper limit. Beyond the paper's range, one task would decide a least-squares fit.
+_LARGEST_FITTED_CC = 20
 
 
 def through_origin(
@@ -78,137 +59,244 @@ def through_origin(
     """
     x, y = np.asarray(feature), np.asarray(error)
     slope = x @ y / (x @ x)
-    return float(slope), float(1 - ((y - slope * x) ** 2).sum() / ((y - y.mean()) ** 2).sum())
+    unexplained = ((y - slope * x) ** 2).sum() / ((y - y.mean()) ** 2).sum()
+    return float(slope), float(1 - unexplained)
 
 
-def fit(form: str, tasks: pd.DataFrame) -> Fit:
-    """Fit the free constants by least squares."""
-    feature, exponents, fixed = FORMS[form]
-    arrays = tasks.select_dtypes("number").to_records()  # far quicker than a frame
-    lines = {a: through_origin(feature(arrays, a), arrays.error) for a in exponents}
-    best = max(lines, key=lambda a: lines[a][1])
-    return Fit(form, round(fixed or lines[best][0], 6), float(best))
+def join_probes(
+    variants: pd.DataFrame, tables: pd.DataFrame, probes: pd.DataFrame
+) -> pd.DataFrame:
+    """Each row of ``probes``, with what ``law`` or ``tables`` measured on the same task.
+
+    The column ``kind`` tells a "variant" from a "table".
+    """
+    variants = variants.drop_duplicates(
+        _VARIANT
+    )  # one may be stored in two precisions
+    measured = probes.columns.difference([*_VARIANT, "label", "seed", "task"])
+    # Unlike indexing, this allows for a run of the tables alone, without a variant's columns.
+    of_variants = variants.merge(
+        probes.reindex(columns=[*_VARIANT, *measured]), on=_VARIANT
+    )
+    of_tables = tables.merge(probes[["source", *measured]], on="source")
+    parts = [of_variants.assign(kind="variant"), of_tables.assign(kind="table")]
+    return pd.concat(parts, ignore_index=True)
 
 
-def beside(law: pd.DataFrame, tables: pd.DataFrame, other: pd.DataFrame) -> pd.DataFrame:
-    """The rows of an ``other`` experiment on the same tasks, each with its task's measurements."""
-    law = law.drop_duplicates(_SETTINGS)  # a task may be stored in two precisions
-    other = other.reindex(columns=other.columns.union(_SETTINGS))
-    parts = [
-        tasks.merge(other[[*keys, *other.columns.difference(tasks.columns).difference(spare)]])
-        for tasks, keys, spare in ((law, _SETTINGS, ["label"]), (tables, ["source"], _SETTINGS))
-    ]
-    return pd.concat(
-        [parts[0].assign(kind="law"), parts[1].assign(kind="table")], ignore_index=True
+def predict_from_other_sources(
+    tasks: pd.DataFrame,
+    features: Sequence[pd.Series],
+    usable: pd.Series | None = None,
+) -> pd.Series:
+    """Predict each task's error as a slope times a feature, without the task's source.
+
+    The ``usable`` tasks of the other sources, by default all of them, choose the feature and
+    its slope by least squares.
+    """
+    x = np.column_stack(features)
+    errors = tasks.error.to_numpy()
+    fitted_to = np.ones(len(tasks), bool) if usable is None else usable.to_numpy()
+    predicted = np.empty(len(tasks))
+    for own in tasks.groupby("source").indices.values():
+        others = fitted_to.copy()
+        others[own] = False
+        lines = [through_origin(feature, errors[others]) for feature in x[others].T]
+        slopes, r_squared = np.transpose(lines)
+        best = r_squared.argmax()
+        predicted[own] = slopes[best] * x[own, best]
+    return pd.Series(predicted, tasks.index)
+
+
+def predictions_from_cc(tasks: pd.DataFrame) -> pd.DataFrame:
+    """A column for each formula in CC. None exceeds the error of a blind guess."""
+    k, cc = tasks.classes, tasks.cover_complexity
+    usable = cc < _LARGEST_FITTED_CC
+    powers = [k**power * cc for power in _POWERS_OF_K]
+    formulas = {
+        "the paper's law": LAW_SLOPE * np.sqrt(k) * cc,
+        "refitted exponent of K": predict_from_other_sources(tasks, powers, usable),
+        "ln K": predict_from_other_sources(tasks, [np.log(k) * cc], usable),
+    }
+    return pd.DataFrame(formulas).clip(upper=1 - 1 / k, axis="index")
+
+
+def _scaled(tasks: pd.DataFrame, error: pd.Series) -> pd.Series:
+    """A cheap classifier's error, times the slope that suits the other sources."""
+    return predict_from_other_sources(tasks, [error]).clip(upper=1)
+
+
+def predictions_from_probes(tasks: pd.DataFrame) -> pd.DataFrame:
+    """A column for each probe."""
+    return pd.DataFrame(
+        {probe: _scaled(tasks, probe_rate(probe, tasks)) for probe in PROBE_ERRORS}
     )
 
 
 def predictions(tasks: pd.DataFrame) -> pd.DataFrame:
-    """Each form's prediction for each task, fitted without any task from the same source."""
-    return pd.DataFrame({form: _left_out(form, tasks) for form in FORMS})
-
-
-def _left_out(form: str, tasks: pd.DataFrame) -> pd.Series:
-    feature, exponents, fixed = FORMS[form]
-    # CC has no upper limit. Beyond the paper's range, one task would decide a least-squares fit.
-    usable = tasks[tasks.cover_complexity < 20] if form in FROM_CC else tasks
-    if len(exponents) > 1:
-        parts = [fit(form, usable[usable.source != s])(own) for s, own in tasks.groupby("source")]
-        return pd.concat(parts).loc[tasks.index]
-    # A slope is a ratio of two sums, from which each source's part can be taken away.
-    x = feature(usable, exponents[0])
-    above, below = (
-        part.sum() - tasks.source.map(part.groupby(usable.source).sum()).fillna(0)
-        for part in (x * usable.error, x**2)
+    """A column for every predictor, each fitted without the source of the task."""
+    nearest = _scaled(tasks, tasks.nearest_neighbor_error).rename(
+        "scaled 1-NN error"
     )
-    return pd.Series(Fit(form, fixed or above / below, exponents[0])(tasks))
+    parts = [predictions_from_cc(tasks), nearest, predictions_from_probes(tasks)]
+    return pd.concat(parts, axis="columns")
 
 
-def _curves(rows: pd.DataFrame, predictor: Predictor) -> pd.DataFrame:
-    """For each curve on a quarter of the data: its end, its exponent, and what was hidden."""
-    rows = rows.assign(estimate=predictor.estimate(rows))
-    hidden = rows[rows.shown == "all"].set_index(["task", "mode"]).estimate
-    curves = []
-    for key, own in rows[rows.shown == "quarter"].groupby(["task", "mode"]):
-        if len(own) >= FEWEST_SIZES:
-            last = own.iloc[-1].to_dict()
-            fall = exponent(own.learned.tolist(), own.estimate.tolist(), last["judged"])
-            curves.append(last | {"exponent": fall, "hidden": hidden[key]})
-    return pd.DataFrame(curves)
+def _closest(candidates: pd.DataFrame, truth: pd.Series) -> Any:
+    """The name of the column with the least mean miss."""
+    return candidates.sub(truth, axis="index").abs().mean().idxmin()
 
 
 def _spreads(
-    rows: pd.DataFrame, guess: pd.Series, truth: pd.Series, shape: pd.Series
+    predicted: pd.Series, truth: pd.Series, scale: pd.Series, modes: pd.Series
 ) -> dict[str, float]:
-    """For each mode, the factor that a new task's miss stays below with probability 90%."""
+    """For each mode, the multiple of ``scale`` that bounds a new miss with chance ``COVERAGE``.
+
+    Misses are taken between square roots. The bound is the quantile of conformal prediction.
+    """
+    all_misses = (predicted**0.5 - truth**0.5).abs() / scale
     spreads = {}
-    for mode, misses in ((guess**0.5 - truth**0.5).abs() / shape).groupby(rows["mode"]):
-        rank = min(int(np.ceil(COVERAGE * (len(misses) + 1))), len(misses))
+    for mode, misses in all_misses.groupby(modes):
+        rank = min(math.ceil(COVERAGE * (len(misses) + 1)), len(misses))
         spreads[str(mode)] = round(float(np.sort(misses)[rank - 1]), 6)
     return spreads
 
 
-def _best_estimate(tasks: pd.DataFrame) -> Predictor:
-    guesses = {form: _left_out(form, tasks) for form in PROBE_ERRORS}
-    form = min(guesses, key=lambda form: (guesses[form] - tasks.error).abs().mean())
-    spread = _spreads(tasks, guesses[form], tasks.error, uncertainty(tasks.judged))
-    tested = {
-        "learned": tasks.learned.min(),
-        "judged": tasks.judged.min(),
-        "classes": tasks.classes.max(),
+def _fit_estimate(rows: pd.DataFrame) -> Predictor:
+    """Choose the probe, its slope and its range. The result cannot forecast yet."""
+    tasks = rows[rows.shown == "all"]
+    candidates = predictions_from_probes(tasks)
+    probe = _closest(candidates, tasks.error)
+    slope, _ = through_origin(probe_rate(probe, tasks), tasks.error)
+    scale = uncertainty(tasks.judged)
+    return Predictor(
+        probe=probe,
+        slope=round(slope, 6),
+        spread=_spreads(candidates[probe], tasks.error, scale, tasks["mode"]),
+        damping=0.0,
+        curve_spread={},
+        tested={
+            "learned": int(tasks.learned.min()),
+            "judged": int(tasks.judged.min()),
+            "classes": int(tasks.classes.max()),
+        },
+    )
+
+
+def _curve_ends(rows: pd.DataFrame, predictor: Predictor) -> pd.DataFrame:
+    """The last row of each learning curve on a quarter of the data, with three more columns.
+
+    They are its ``estimate``, the curve's ``exponent``, and the estimate from all the data,
+    which was ``hidden``.
+    """
+    rows = rows.assign(estimate=predictor.estimate(rows))
+    hidden = rows[rows.shown == "all"].set_index(["task", "mode"]).estimate
+    ends = []
+    for key, curve in rows[rows.shown == "quarter"].groupby(["task", "mode"]):
+        if len(curve) >= FEWEST_SIZES:
+            end = curve.iloc[-1].to_dict()
+            sizes = curve.learned.tolist()
+            end["exponent"] = exponent(
+                sizes, curve.estimate.tolist(), end["judged"]
+            )
+            end["hidden"] = hidden[key]
+            ends.append(end)
+    return pd.DataFrame(ends)
+
+
+def _fit_forecast(predictor: Predictor, ends: pd.DataFrame) -> Predictor:
+    """Add the damping that best foretells what was hidden, and the forecast's range."""
+    candidates = pd.DataFrame(
+        {d: ends.estimate / GROWTH ** (d * ends.exponent) for d in _DAMPINGS}
+    )
+    damping = float(_closest(candidates, ends.hidden))
+    scale = uncertainty(ends.judged, ends.learned)
+    spread = _spreads(candidates[damping], ends.hidden, scale, ends["mode"])
+    return replace(predictor, damping=damping, curve_spread=spread)
+
+
+def fit_predictor(rows: pd.DataFrame) -> Predictor:
+    """Choose the probe, its slope, the damping and the ranges, from all these rows."""
+    predictor = _fit_estimate(rows)
+    return _fit_forecast(predictor, _curve_ends(rows, predictor))
+
+
+def _fit_without_each_source(rows: pd.DataFrame) -> dict[str, Predictor]:
+    """For each source, the predictor that the other sources choose."""
+    # Fitting the curves is slow, so it is done once for each probe, at a slope of 1.
+    unscaled_ends = {}
+    predictors = {}
+    for source in rows.source.unique():
+        predictor = _fit_estimate(rows[rows.source != source])
+        if predictor.probe not in unscaled_ends:
+            unscaled = replace(predictor, slope=1)
+            unscaled_ends[predictor.probe] = _curve_ends(rows, unscaled)
+        ends = unscaled_ends[predictor.probe]
+        ends = ends[ends.source != source].copy()
+        ends[["estimate", "hidden"]] *= predictor.slope
+        predictors[source] = _fit_forecast(predictor, ends)
+    return predictors
+
+
+def as_errors(row: Row) -> Errors:
+    """A row of the experiment ``probes``, as a :class:`Predictor` takes it."""
+    return Errors(*(row[field] for field in Errors._fields))
+
+
+def _estimate(predictor: Predictor, row: Row) -> Row:
+    """The row with its expected error, and whether it lies outside the tested sizes."""
+    error, low, high = predictor.predict(as_errors(row), row["mode"])
+    outside = predictor.outside(row["learned"], row["judged"], row["classes"])
+    return row | {
+        "predicted": error,
+        "low": low,
+        "high": high,
+        "outside": bool(outside),
     }
-    slope = fit(form, tasks).slope
-    return Predictor(form, slope, spread, 0.0, {}, {k: int(v) for k, v in tested.items()})
 
 
-def _with_forecast(known: Predictor, curves: pd.DataFrame) -> Predictor:
-    guesses = {d: curves.estimate / GROWTH ** (d * curves.exponent) for d in _DAMPINGS.tolist()}
-    damping = min(guesses, key=lambda d: (guesses[d] - curves.hidden).abs().mean())
-    shape = uncertainty(curves.judged, curves.learned)
-    spread = _spreads(curves, guesses[damping], curves.hidden, shape)
-    return replace(known, damping=damping, curve_spread=spread)
-
-
-def best(rows: pd.DataFrame) -> Predictor:
-    """Choose the probe, its slope, the damping and the ranges, from the rows of ``probes``."""
-    known = _best_estimate(rows[rows.shown == "all"])
-    return _with_forecast(known, _curves(rows, known))
-
-
-def trial(rows: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+def cross_validate(rows: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     """What ``paperlib cover`` would say of each source, had all choices been made without it.
 
     Returns:
-        The estimates and the forecasts, both with the columns ``predicted``, ``low`` and ``high``.
+        The estimates and the forecasts, both with the columns ``predicted``, ``low`` and
+        ``high``. A forecast also has the estimate from a quarter of the data, its ``start``,
+        and that from all of it, which was ``hidden``.
     """
-    estimates, forecasts, curves = [], [], {}
-    for source, own in rows.groupby("source"):
-        known = _best_estimate(rows[(rows.source != source) & (rows.shown == "all")])
-        if known.probe not in curves:
-            curves[known.probe] = _curves(rows, replace(known, slope=1))
-        others = curves[known.probe].query("source != @source").copy()
-        others[["estimate", "hidden"]] *= known.slope
-        known = _with_forecast(known, others)
-        for (_, mode), task in own.groupby(["task", "mode"]):
-            *quarter, whole = task.sort_values("learned").to_dict("records")
-            *curve, end = (Errors(*map(row.get, Errors._fields)) for row in (*quarter, whole))
-            said = dict(zip(("predicted", "low", "high"), known.predict(end, mode), strict=True))
-            outside = known.outside(end.learned, end.judged, whole["classes"])
-            estimates.append(whole | said | {"outside": bool(outside)})
-            if ahead := known.forecast(curve, mode):
-                ends = {"start": known.estimate(curve[-1]), "hidden": said["predicted"]}
-                said = {"predicted": ahead.error, "low": ahead.low, "high": ahead.high}
-                forecasts.append(quarter[-1] | ends | said)
+    predictors = _fit_without_each_source(rows)
+    estimates, forecasts = [], []
+    for (source, _, mode), task in rows.groupby(["source", "task", "mode"]):
+        predictor = predictors[source]
+        *quarter, whole = task.sort_values("learned").to_dict("records")
+        estimate = _estimate(predictor, whole)
+        estimates.append(estimate)
+
+        curve = [as_errors(row) for row in quarter]
+        if forecast := predictor.forecast(curve, mode):
+            outcome = {
+                "start": predictor.estimate(curve[-1]),
+                "hidden": estimate["predicted"],
+                "predicted": forecast.error,
+                "low": forecast.low,
+                "high": forecast.high,
+            }
+            forecasts.append(quarter[-1] | outcome)
     return pd.DataFrame(estimates), pd.DataFrame(forecasts)
 
 
 def save() -> None:
     """Store the best predictor for the stored tasks, if they are enough to fit one."""
-    rows = beside(*map(store.load, FITTED_TO))
+    rows = join_probes(*map(store.load, FITTED_TO))
     if rows.source.nunique() < 10:
         return
+    predictor = fit_predictor(rows)
+    content = {
+        "format": FORMAT,
+        # The format has room for a power of K, which no probe uses.
+        "fit": {"form": predictor.probe, "slope": predictor.slope, "exponent": 0.0},
+        "spread": predictor.spread,
+        "damping": predictor.damping,
+        "curve_spread": predictor.curve_spread,
+        "tested": predictor.tested,
+    }
     with atomic(results_dir() / "predictor.json") as scratch:
-        constants = asdict(best(rows))
-        line = Fit(constants.pop("probe"), constants.pop("slope"), exponent=0.0)
-        content = {"format": FORMAT, "fit": asdict(line), **constants}
         scratch.write_text(json.dumps(content, indent=1) + "\n", "utf-8")
