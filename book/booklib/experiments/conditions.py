@@ -1,4 +1,7 @@
-"""Networks that are trained to meet the conditions of the paper's two conjectures (Section 5)."""
+"""Networks that are trained to meet the conditions of the paper's two conjectures.
+
+The chapter "The law on new data" judges the conjectures (Section 5) on them.
+"""
 
 import math
 from collections.abc import Iterator
@@ -7,61 +10,93 @@ from typing import Any
 
 import numpy as np
 import torch
+from torch import nn
 from torch.nn.functional import cross_entropy
 
-from booklib.experiments.probes import parent_tasks, task_split
+from booklib.experiments.law import NO_LIMIT
+from booklib.experiments.probes import make_split, variants_and_tables
 from booklib.sweeps.tasks import Experiment, Row, Task, TaskContext
 from paperlib.cover.complexity import cover_complexity
 from paperlib.datasets.split import Split
 from paperlib.neighbors.gap import separation_gap
 from paperlib.smoothness.modulus import inverse_modulus
+from paperlib.system.devices import Device
 from paperlib.training.loop import error_rate, predict, train
 from paperlib.training.networks import dense_network
 
-MOST_ROWS, STEPS, AIM = 300, 150, 0.4
-DECAYS = (3e-3, 1e-3, 3e-4, 1e-4, 1e-5)  # small weights make a network smooth, so begin with much
+MOST_ROWS = 300
 
 
-def meet_conditions(context: TaskContext, split: Split, seed: int) -> Row:
-    """Train until the largest loss is below ``AIM``, then bracket delta_f(exp(-L) - 1/2)."""
-    (x, y, x_test, y_test), device = split, context.device
+def largest_loss(model: nn.Module, x: np.ndarray, y: np.ndarray) -> float:
+    """The loss of the point that the network fits worst."""
+    labels = torch.as_tensor(y, device="cpu")
+    return float(cross_entropy(predict(model, x), labels, reduction="none").max())
+
+
+def train_smooth_network(
+    x: np.ndarray, y: np.ndarray, seed: int, device: Device = None
+) -> nn.Module:
+    """Train with a penalty on the weights, and lower it until the network fits."""
+    classes = int(y.max()) + 1
+    model = dense_network([x.shape[1], 64, classes], seed=seed)
+    for penalty in (3e-3, 1e-3, 3e-4, 1e-4, 1e-5):
+        adam = partial(torch.optim.Adam, weight_decay=penalty, fused=True)
+        train(
+            model,
+            x,
+            y,
+            steps=150,
+            learning_rate=0.01,
+            optimizer=adam,
+            device=device,
+        )
+        if largest_loss(model, x, y) < 0.4:
+            break
+    return model
+
+
+def measure_conditions(split: Split, seed: int, device: Device = None) -> Row:
+    """All that the conjectures speak of, for one task. What is undefined is NaN."""
+    x, y, x_test, y_test = split
     cover = cover_complexity(*split, device=device)
-    row = {
+    gap = separation_gap(x, y, device=device).distance
+
+    max_loss = error = lower = upper = math.nan
+    if gap > 0:  # otherwise one point has two labels, and no network fits
+        model = train_smooth_network(x, y, seed, device)
+        max_loss = largest_loss(model, x, y)
+        error = error_rate(model, x_test, y_test)
+        if max_loss < math.log(2):
+            to_spare = math.exp(-max_loss) - 1 / 2
+            delta_f = inverse_modulus(model, to_spare, starts=x, device=device)
+            lower, upper = delta_f.lower, delta_f.upper
+    return {
         "n_classes": len(cover.classes),
         "n_test": cover.n_test,
         "cover_complexity": cover.cover_complexity,
-        "gap": separation_gap(x, y, device=device).distance,
-    } | dict.fromkeys(("max_loss", "error", "delta_f_lower", "delta_f_upper"), math.nan)
-    if row["gap"] == 0:  # one point has two labels, so its loss is at least ln 2
-        return row
-    model = dense_network([x.shape[1], 64, len(cover.classes)], seed=seed)
-    for decay in DECAYS:
-        adam = partial(torch.optim.Adam, weight_decay=decay, fused=True)
-        train(model, x, y, steps=STEPS, learning_rate=0.01, optimizer=adam, device=device)
-        losses = cross_entropy(
-            predict(model, x), torch.as_tensor(y, device="cpu"), reduction="none"
-        )
-        if (largest := float(losses.max())) < AIM:
-            break
-    row |= {"max_loss": largest, "error": error_rate(model, x_test, y_test)}
-    if largest < math.log(2):
-        bracket = inverse_modulus(model, math.exp(-largest) - 0.5, starts=x, device=device)
-        row |= {"delta_f_lower": bracket.lower, "delta_f_upper": bracket.upper}
-    return row
+        "gap": gap,
+        "max_loss": max_loss,
+        "error": error,
+        "delta_f_lower": lower,
+        "delta_f_upper": upper,
+    }
 
 
 def _compute(context: TaskContext, **settings: Any) -> list[Row]:
-    split = task_split(**settings).subsample(MOST_ROWS, settings["seed"])
-    split = split.only(np.unique(split.y_train))
-    return [meet_conditions(context, split, settings["seed"])]
+    split = make_split(settings).subsample(MOST_ROWS, settings["seed"])
+    split = split.only(np.unique(split.y_train))  # a rare class may be gone
+    return [measure_conditions(split, settings["seed"], context.device)]
 
 
 def _tasks() -> Iterator[Task]:
-    for task, settings in parent_tasks():
-        # Wrong labels are outside the paper's model. Large limits would all become the same task.
-        plain = not settings.get("wrong") and "cifar" not in settings["source"]
-        if plain and not MOST_ROWS <= settings.get("limit", 0) < 60_000:
-            yield Task(settings, 3, task.data)
+    for settings, data in variants_and_tables():
+        if "cifar" in settings["source"]:
+            continue
+        if settings.get("wrong"):  # wrong labels are outside the paper's model
+            continue
+        if MOST_ROWS <= settings.get("limit", NO_LIMIT) < NO_LIMIT:
+            continue  # once cut down, it is the same task as its whole source
+        yield Task(settings, seconds=3, data=data)
 
 
 CONDITIONS = Experiment(

@@ -1,7 +1,12 @@
-"""The quick classifiers behind ``paperlib cover``, on every task of the law and of the tables."""
+"""The probes, the quick classifiers of ``paperlib cover``, on all variants and tables.
+
+The chapter "The law on new data" predicts a network's error from theirs.
+"""
 
 from collections.abc import Iterator
 from typing import Any
+
+import numpy as np
 
 from booklib.experiments.law import LAW, make_task
 from booklib.experiments.tables import TABLES, make_table
@@ -12,49 +17,94 @@ from paperlib.diagnostics.curve import GROWTH, sizes_up_to
 from paperlib.diagnostics.probe_data import ProbeData
 from paperlib.diagnostics.probes import Probes
 from paperlib.inputs.sample import as_sample
+from paperlib.system.devices import Device
 
 
-def task_split(source: str, seed: int, label: str = "", **changes: Any) -> Split:
-    """The data of a task of either experiment."""
-    return make_table(source, label, seed) if label else make_task(source, seed=seed, **changes)
-
-
-def parent_tasks() -> Iterator[tuple[Task, Row]]:
-    """Each task of both experiments, with the settings that make its data."""
+def variants_and_tables() -> Iterator[tuple[Row, tuple[str, ...]]]:
+    """For each task of ``tables`` and ``law``, its data's settings and image sets."""
     for task in (*TABLES.tasks(), *LAW.tasks()):
-        settings = {key: value for key, value in task.settings.items() if key != "precision"}
-        yield task, settings
+        settings = dict(task.settings)
+        settings.pop("precision", None)
+        yield settings, task.data
 
 
-def _rows(data: ProbeData, sizes: list[int], shown: str) -> Iterator[Row]:
-    for size in sizes:
-        probes = Probes(data, size)
-        for mode, rows in (("test", data.judged), ("alone", data.held_out)):
-            errors = probes.errors(rows)._asdict()
-            yield {"shown": shown, "mode": mode, **errors, "informed": probes.informed}
+def is_table(settings: Row) -> bool:
+    """Whether these are the settings of a real table, and not of a variant."""
+    return "label" in settings
+
+
+def make_split(settings: Row) -> Split:
+    """The data of a real table or of a variant."""
+    return make_table(**settings) if is_table(settings) else make_task(**settings)
+
+
+def judge_probes(data: ProbeData, size: int) -> list[Row]:
+    """Fit the quick classifiers to ``size`` training points, and judge them twice.
+
+    The mode "test" uses the test set. The mode "alone" uses the training set
+    alone, by cross-validation.
+    """
+    probes = Probes(data, size)  # the vote, the small network and their blend
+    rows = []
+    for mode, points in [("test", data.judged), ("alone", data.held_out)]:
+        errors = probes.errors(points)._asdict()
+        # They are "informed" if they clearly beat a guess by the classes' shares.
+        rows.append({"mode": mode, **errors, "informed": probes.informed})
+    return rows
+
+
+def measure_probes(split: Split, device: Device = None) -> list[Row]:
+    """The quick classifiers' errors, when they learn from all training points."""
+    data = ProbeData(as_sample(*split), device)  # shuffled, on at most 128 axes
+    return judge_probes(data, size=len(data.pool))
+
+
+def measure_curve(split: Split, device: Device = None) -> list[Row]:
+    """Their learning curve, with three quarters of the training set hidden."""
+    x, y, x_test, y_test = split
+    order = ProbeData(as_sample(*split), device).pool  # spreads each class evenly
+    quarter = order[: len(order) // GROWTH]
+    known = np.isin(y_test, y[quarter])  # a rare class may be hidden entirely
+    sample = as_sample(x[quarter], y[quarter], x_test[known], y_test[known])
+
+    data = ProbeData(sample, device)
+    rows = []
+    for size in sizes_up_to(len(data.pool), data.classes):
+        rows += judge_probes(data, size)
+    return rows
+
+
+def _table_facts(split: Split, mode: str, device: Device) -> Row:
+    """What else decides whether a table gets an estimate, or may spoil it."""
+    if mode == "test":
+        cover = cover_complexity(*split, device=device)
+    else:
+        cover = cover_complexity(split.x_train, split.y_train, device=device)
+    return {
+        "resolved": cover.resolved,
+        "copied": cover.duplicates / cover.n_test,
+        "majority_error": cover.majority_error,
+    }
 
 
 def _compute(context: TaskContext, curve: bool, **settings: Any) -> list[Row]:
-    x, y, x_test, y_test = task_split(**settings)
-    data = ProbeData(as_sample(x, y, x_test, y_test), context.device)
-    rows = list(_rows(data, [len(data.pool)], "all"))
-    if "label" in settings:  # what else decides whether a table gets an estimate, or may spoil it
-        for row, test in zip(rows, ((x_test, y_test), ()), strict=True):
-            cover = cover_complexity(x, y, *test, device=context.device)
-            row |= {"resolved": cover.resolved, "copied": cover.duplicates / cover.n_test}
-            row["majority_error"] = cover.majority_error
+    split = make_split(settings)
+    rows = []
+    for row in measure_probes(split, context.device):
+        if is_table(settings):
+            row |= _table_facts(split, row["mode"], context.device)
+        rows.append({"shown": "all", **row})
     if curve:
-        part = data.pool[: len(data.pool) // GROWTH]
-        known = (y_test[:, None] == sorted(set(y[part]))).any(1)
-        data = ProbeData(as_sample(x[part], y[part], x_test[known], y_test[known]), context.device)
-        rows += _rows(data, sizes_up_to(len(data.pool), data.classes), "quarter")
+        for row in measure_curve(split, context.device):
+            rows.append({"shown": "quarter", **row})
     return rows
 
 
 def _tasks() -> Iterator[Task]:
-    for place, (task, settings) in enumerate(parent_tasks()):
-        curve = "label" in settings or place % 3 == 0  # the law's tasks share their sources
-        yield Task(settings | {"curve": curve}, 8 if task.data else 2, task.data)
+    for place, (settings, data) in enumerate(variants_and_tables()):
+        # The variants share their sources, so a curve for every third is enough.
+        curve = is_table(settings) or place % 3 == 0
+        yield Task(settings | {"curve": curve}, seconds=8 if data else 2, data=data)
 
 
 PROBES = Experiment(

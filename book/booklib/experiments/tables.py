@@ -1,32 +1,41 @@
-"""The law's protocol on real tables that nobody picked by hand."""
+"""The law's protocol on real tables that nobody picked by hand.
+
+The chapter "The law on new data" sets them beside the variants.
+"""
 
 from collections.abc import Iterator
 
 import numpy as np
 
 from booklib.data import r_tables
-from booklib.experiments.law import LAW, measure_task
+from booklib.experiments.law import LAW, STEPS, measure_task
 from booklib.sweeps.tasks import Experiment, Row, Task, TaskContext
 from paperlib.datasets.split import Split
 from paperlib.inputs.sample import as_sample
 
 
 def make_table(source: str, label: str, seed: int) -> Split:
-    """At most 4,000 rows in the unit cube, of which every fourth of each class is for testing."""
-    x, y = r_tables.load(source, label, 4000, seed)
-    points, codes = as_sample(x, y).sets[0], np.unique(y, return_inverse=True)[1]
-    test = (y.groupby(y).cumcount() % 4 == 0).to_numpy()
-    return Split(points[~test], codes[~test], points[test], codes[test])
+    """At most 4,000 rows of a table, as points of the unit cube.
+
+    Every fourth row of each class is a test point.
+    """
+    columns, labels = r_tables.load(source, label, most=4000, seed=seed)
+    x = as_sample(columns, labels).sets[0]  # encodes and scales each column
+    _, y = np.unique(labels, return_inverse=True)
+    place_in_class = labels.groupby(labels).cumcount().to_numpy()
+    test = place_in_class % 4 == 0
+    return Split(x[~test], y[~test], x[test], y[test])
 
 
 def _compute(context: TaskContext, source: str, label: str, seed: int) -> list[Row]:
     split = make_table(source, label, seed)
-    return [{"classes": int(split.y_train.max()) + 1, **measure_task(context, split, seed)}]
+    row = measure_task(split, STEPS, seed, device=context.device)
+    return [{"classes": int(split.y_train.max()) + 1, **row}]
 
 
 def _tasks() -> Iterator[Task]:
     for source, label in r_tables.LABELS.items():
-        yield Task({"source": source, "label": label, "seed": 0}, 4)
+        yield Task({"source": source, "label": label, "seed": 0}, seconds=4)
 
 
 TABLES = Experiment(
