@@ -61,6 +61,7 @@ report = ""  # an HTML file for the command's report
 planted = 0.05  # the share of labels that a trial below spoils; 0 skips it
 
 # %% tags=["imports"]
+import math
 from pathlib import Path
 
 import numpy as np
@@ -198,11 +199,12 @@ for point, looks_like, score in doubtful:
 
 # %% tags=["remove-input"]
 if doubtful and found.noun == "picture":
-    (frame,) = panels(1, (3.35, 1.3 * -(-len(doubtful) // 3)))
+    rows = math.ceil(len(doubtful) / 3)
+    (frame,) = panels(1, (3.35, 1.3 * rows))
     grid = frame.figure
     frame.remove()
     for place, suspect in enumerate(doubtful, 1):
-        axes = grid.add_subplot(-(-len(doubtful) // 3), 3, place)
+        axes = grid.add_subplot(rows, 3, place)
         axes.imshow(thumbnail(suspect.point), cmap="gray", interpolation="nearest")
         axes.set_title(f"no. {place}")
         axes.set_axis_off()
@@ -272,11 +274,10 @@ for size, estimate in zip(curve.sizes, curve.errors, strict=True):
 # %% tags=["remove-input"]
 if len(curve.sizes) > 1:
     curve.draw(panels(1)[0])
-    show(
-        "The expected error against the number of training points",
-        "Each dot is an estimate from that many training points."
-        + " The bar is the range of the forecast." * bool(curve.forecast),
-    )
+    caption = "Each dot is an estimate from that many training points."
+    if curve.forecast:
+        caption += " The bar is the range of the forecast."
+    show("The expected error against the number of training points", caption)
 if not (ahead := curve.forecast):
     say("There is no forecast for this data. The summary's line on it says why.")
 else:
