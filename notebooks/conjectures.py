@@ -21,26 +21,39 @@ scale = "stored"  # or "paper", to run all the tasks on this machine
 seed = 0  # draws the small experiment's classes, pictures and first weights
 
 # %% tags=["imports"]
-from functools import partial
-
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
-import torch
 from scipy.spatial.distance import cdist
 from scipy.stats import beta
 
 from booklib.data import r_tables
 from booklib.experiments import predictors, published
-from booklib.experiments.law import make_task
+from booklib.experiments.conditions import (
+    largest_loss,
+    measure_conditions,
+    train_smooth_network,
+)
+from booklib.experiments.law import make_task, measure_task
+from booklib.experiments.probes import judge_probes, measure_curve, measure_probes
 from booklib.experiments.registry import results
 from booklib.experiments.table_k3 import least_errors
-from booklib.pages.display import panels, run_of, say, show, table, use_style
+from booklib.experiments.tables import make_table
+from booklib.pages.display import (
+    panels,
+    run_of,
+    say,
+    show,
+    show_code,
+    table,
+    use_style,
+)
 from booklib.pages.verdicts import verdict
 from paperlib import cover_complexity, inverse_modulus
+from paperlib.diagnostics.curve import LearningCurve
+from paperlib.diagnostics.predictor import load_predictor
 from paperlib.reporting.style import BLUE, GREY, ORANGE
-from paperlib.training.loop import error_rate, predict, train
-from paperlib.training.networks import dense_network
+from paperlib.training.loop import error_rate, predict
 
 use_style()
 
@@ -97,9 +110,8 @@ use_style()
 # any training, the second conjecture names the error.
 
 # %%
-x, y, x_test, y_test = make_task(
-    "digits", classes=4, limit=150, pool=1, wrong=0.0, seed=seed
-)
+task = make_task("digits", classes=4, limit=150, pool=1, wrong=0.0, seed=seed)
+x, y, x_test, y_test = task
 cover = cover_complexity(x, y, x_test, y_test)
 
 
@@ -112,17 +124,23 @@ print(f"CC {cover.cover_complexity:.2f}")
 print(f"conjectured error {law(4, cover.cover_complexity):.3f}")
 
 # %% [markdown]
-# Now we train a network and check the first condition.
+# Now we train a network, and try to meet both conditions. A penalty on the weights keeps it smooth,
+# but too large a penalty keeps it from fitting. So we begin with a large one, and lower it, in up
+# to five rounds, until the largest loss is below 0.4.
+
+# %% tags=["remove-input"]
+show_code(train_smooth_network, largest_loss)
+
+# %% [markdown]
+# We check the first condition from its definition.
 
 # %%
-model = dense_network([64, 32, 4], seed=seed, dtype=torch.float64)
-adam = partial(torch.optim.Adam, weight_decay=0.003)  # a penalty on the weights
-train(model, x, y, steps=200, learning_rate=0.01, optimizer=adam)
+model = train_smooth_network(x, y, seed)
 
 own_probability = predict(model, x).softmax(1)[np.arange(len(y)), y]
 max_loss = -own_probability.min().log().item()
 error = error_rate(model, x_test, y_test)
-print(f"largest loss {max_loss:.3f}, against ln 2 = {np.log(2):.3f}")
+print(f"largest loss {max_loss:.2f}, against ln 2 = {np.log(2):.2f}")
 print(f"test error {error:.3f}")
 
 # %% [markdown]
@@ -164,12 +182,38 @@ little: change `seed`, and you get four other classes and another count. We need
 # pure chance, as happens in practice. Text becomes columns of 0 and 1, each column is scaled to
 # $[0, 1]$, and a quarter of at most 4,000 rows is the test set.
 #
+# These two functions make the variants and the tables:
+
+# %% tags=["remove-input", "hide-output"]
+show_code(make_task, make_table)
+
+# %% [markdown]
 # ## The conjectures, where their conditions hold
 #
-# For the tables, and for the variants with true labels other than CIFAR, we repeat the steps
-# above on at most 300 training points. We try to meet both conditions: a network with one hidden
-# layer trains with a penalty on its weights, which keeps it smooth, and the penalty is lowered, in
-# up to five rounds until the largest loss is below 0.4. Then we sort the tasks by the conditions.
+# One function takes all the steps that we took by hand.
+
+# %% tags=["remove-input"]
+show_code(measure_conditions)
+
+# %% [markdown]
+# On our small task it finds what we found.
+
+# %%
+found = measure_conditions(task, seed)
+by_hand = {
+    "cover_complexity": cover.cover_complexity,
+    "gap": gap,
+    "max_loss": max_loss,
+    "error": error,
+    "delta_f_lower": delta_f.lower,
+}
+for name, value in by_hand.items():
+    assert np.isclose(found[name], value, rtol=1e-3)
+    print(f"{name}: {found[name]:.2f}")
+
+# %% [markdown]
+# We ran it on at most 300 training points of each table, and of each variant with true labels
+# other than CIFAR. Now we sort those tasks by the conditions.
 
 # %%
 trained = results("conditions", scale)
@@ -303,6 +347,20 @@ verdict(
 # trains on centred inputs for 2,000 batches of 128. A fifth of the training points, at most 2,000,
 # is set aside to pick the best checkpoint, so the test set plays no part in any choice.
 
+# %% tags=["remove-input"]
+show_code(measure_task)
+
+# %% [markdown]
+# For our small task, 400 batches will do.
+
+# %%
+ordinary = measure_task(task, steps=400, seed=seed)
+print(f"conjectured error {law(4, ordinary['cover_complexity']):.3f}")
+print(f"test error {ordinary['error']:.3f}")
+
+# %% [markdown]
+# The stored runs call the same function, with all 2,000 batches, on every variant and table.
+
 # %%
 variants, tables = results("law", scale), results("tables", scale)
 tasks = pd.concat([variants, tables], ignore_index=True)
@@ -336,13 +394,16 @@ table(
 too_low = int(
     (tables.error > 2 * law(tables.classes, tables.cover_complexity)).sum()
 )
-earlier = int(variants.get("precision", variants.error * np.nan).isna().sum())
-remarks = [
-    f"{len(r_tables.LABELS) - len(tables)} of the rule's {len(r_tables.LABELS)} tables "
-    "have not been run." * (len(tables) < len(r_tables.LABELS)),
-    f"{earlier} variants come from a run that may have multiplied in bfloat16."
-    * bool(earlier),
-]
+remarks = []
+if (listed := len(r_tables.LABELS)) > len(tables):
+    remarks.append(
+        f"{listed - len(tables)} of the rule's {listed} tables have not been run."
+    )
+recorded = variants.precision.count() if "precision" in variants else 0
+if earlier := len(variants) - recorded:
+    remarks.append(
+        f"{earlier} variants come from a run that may have multiplied in bfloat16."
+    )
 say(f"""
 On images with true labels, the paper's own ground, the formula misses the error by
 {families["Mean miss"]["Images"]:.3f} on average, with nothing refitted. On the real tables it
@@ -357,7 +418,8 @@ error is more than twice the prediction. Exercise 2 shows one way in which that 
 # [Figure 3](law.py#jin-figure-3), and set the same fit on the new images beside it.
 
 # %%
-covers = results("table1", scale)
+its_rows = published.table1()[published.ROW]
+covers = results("table1", scale).merge(its_rows)
 covers["cover_complexity"] = covers.cover_complexity_by_sum  # the authors' sum
 its_own = covers.merge(least_errors(results("table_k3", scale))).dropna(
     subset="error"
@@ -375,6 +437,7 @@ print(f"{len(its_own)} rows of Table 1: slope {slope:.4f}, R² {r_squared:.2f}")
 print(f"new image tasks: slope {new_slope:.4f}, R² {new_r_squared:.2f}")
 
 # %% tags=["remove-input"]
+on_new_tasks = f"On new image tasks R² is {new_r_squared:.2f}"
 verdict(
     "jin",
     "Abstract: the law",
@@ -382,8 +445,8 @@ verdict(
     ours=f"R² {r_squared:.2f} on our runs of {len(its_own)} rows of Table 1",
     rule="R² at least 0.85 for a line through the origin",
     agrees=r_squared >= 0.85,
-    caveat=f"On new image tasks R² is {new_r_squared:.2f}" * (new_r_squared < 0.85),
-    not_run="The other rows of Table 1" * (len(its_own) < len(published.table1())),
+    caveat=on_new_tasks if new_r_squared < 0.85 else "",
+    not_run="The other rows of Table 1" if len(its_own) < len(its_rows) else "",
 )
 
 # %% [markdown]
@@ -403,16 +466,23 @@ verdict(
 #
 # The size of the vote, the length of the training and the blend are tuned by *cross-validation*:
 # each training point is judged by a classifier that has learned only from others. That also gives
-# an error when there is no test set. Here are their errors on our small task, before any fitted
-# factor:
+# an error when there is no test set. The library calls these classifiers *probes*, and its class
+# `Probes` does the tuning.
+
+# %% tags=["remove-input"]
+show_code(measure_probes, judge_probes)
+
+# %% [markdown]
+# Here are their errors on the test set of our small task, before any fitted factor. The last line
+# is what they should predict: the error of the ordinary network above.
 
 # %%
-probes = cover.answers.probe_errors
+probes = pd.DataFrame(measure_probes(task)).set_index("mode").loc["test"]
 print(f"nearest neighbour {cover.nearest_neighbor_error:.3f}")
 print(f"neighbour vote    {probes.vote_error:.3f}")
 print(f"small network     {probes.network_error:.3f}")
 print(f"blend of both     {probes.blend_error:.3f}")
-print(f"our network       {error:.3f}")
+print(f"our network       {ordinary['error']:.3f}")
 
 # %% [markdown]
 # A predictor with fitted constants must not be scored on the tasks that it was fitted to. Nor is
@@ -420,27 +490,27 @@ print(f"our network       {error:.3f}")
 # whole *source*, fit on the rest, predict that source's tasks, and go round all sources.
 
 # %%
-rows = predictors.beside(variants, tables, results("probes", scale))
+rows = predictors.join_probes(variants, tables, results("probes", scale))
 both = rows.query("shown == 'all' and mode == 'test'")
 guesses = predictors.predictions(both)
 misses = guesses.sub(both.error, axis=0).abs()
 
 # %% tags=["hide-input"]
 missing = len(tasks) - len(both)
-not_probed = f"; the classifiers have not been run on {missing} more" * (
-    missing > 0
+not_probed = (
+    f"; the classifiers have not been run on {missing} more" if missing else ""
 )
-kinds = both.kind.map({"law": "Variants", "table": "Real tables"})
+kinds = both.kind.map({"variant": "Variants", "table": "Real tables"})
 table(
     misses.groupby(kinds).mean().T.rename_axis("Predictor").reset_index(),
     f"""The mean miss on sources that were left out of the fit, for
-    {(both.kind == "law").sum()} variants and {(both.kind == "table").sum()} real
+    {(both.kind == "variant").sum()} variants and {(both.kind == "table").sum()} real
     tables{not_probed}.""",
     run_of("probes", scale),
 )
 
 # %% tags=["hide-input"]
-chosen = predictors.best(rows)
+chosen = predictors.fit_predictor(rows)
 _, pair = plt.subplots(1, 2, figsize=(4.7, 3.0), sharex=True, sharey=True)
 titles = {
     "the paper's law": "By cover complexity",
@@ -507,7 +577,7 @@ verdict(
 # of the tables. So the figures may flatter us somewhat.
 
 # %%
-estimates, forecasts = predictors.trial(rows)
+estimates, forecasts = predictors.cross_validate(rows)
 real = estimates[estimates.kind == "table"]
 nothing_found = ~real.informed & ~real.resolved.astype(bool)
 given = real[~real.outside & ~nothing_found].copy()
@@ -561,13 +631,27 @@ error to beat.
 # To test such a forecast we need no new data. We hide three quarters of each training set,
 # forecast from the rest, and then look.
 
+# %% tags=["remove-input"]
+show_code(measure_curve)
+
+# %% [markdown]
+# We try it on 1,200 pictures of all ten digits. The predictor of `paperlib cover` turns each
+# point of the curve into an expected error, and carries the curve on.
+
 # %%
 digits = make_task("digits", classes=10, limit=1200, pool=1, wrong=0.0, seed=seed)
-quarter = digits.subsample(300, seed)
-curve = cover_complexity(*quarter).learning_curve()
-hidden = cover_complexity(*digits).expected_error[0]
-ahead = curve.forecast
-print(f"with 300 pictures {curve.errors[-1]:.2f}")
+predictor = load_predictor()
+
+
+def on_test_set(rows):
+    return [predictors.as_errors(row) for row in rows if row["mode"] == "test"]
+
+
+quarter = on_test_set(measure_curve(digits))
+ahead = predictor.forecast(quarter, "test")
+(whole,) = on_test_set(measure_probes(digits))
+hidden = predictor.estimate(whole)
+print(f"with 300 pictures {predictor.estimate(quarter[-1]):.2f}")
 print(
     f"forecast for 1,200: {ahead.error:.2f} ({ahead.low:.2f} to {ahead.high:.2f})"
 )
@@ -575,7 +659,8 @@ print(f"with 1,200 pictures {hidden:.2f}")
 
 # %% tags=["hide-input"]
 left, right = panels(2)
-curve.draw(left)
+sizes = tuple(point.learned for point in quarter)
+LearningCurve(sizes, tuple(map(predictor.estimate, quarter)), ahead).draw(left)
 left.plot(1200, hidden, "x", color=ORANGE, ms=8, label="hidden")
 left.legend()
 single = forecasts[forecasts["mode"] == "alone"]

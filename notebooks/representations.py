@@ -17,7 +17,7 @@
 
 # %% tags=["parameters"]
 scale = "stored"  # or "paper", to download the backbones and run on this machine
-seed = 0  # draws the points of the small experiment
+seed = 0  # draws the small experiments' points and first weights
 
 # %% tags=["imports"]
 from itertools import combinations
@@ -27,14 +27,20 @@ import numpy as np
 import pandas as pd
 from sklearn.linear_model import LogisticRegression
 
+from booklib.data.toy import load_table
 from booklib.experiments import published
 from booklib.experiments.registry import results
+from booklib.experiments.representations import (
+    measure_representation,
+    represent_cifar10,
+)
 from booklib.pages.display import (
     PRINTED,
     panels,
     run_of,
     say,
     show,
+    show_code,
     table,
     use_style,
 )
@@ -157,9 +163,29 @@ ignore the noise, and errs on {errors["apart, with noise"]:.0%}.
 # To keep the run short we take only 1,000 training and 500 test pictures of CIFAR-10, and show
 # them to the backbones at 32 or 56 pixels a side, far below the size that these were made for. The
 # errors below therefore say nothing about which backbone is the best in earnest. We need only
-# several representations of the same pictures, with the same labels. On each we train the dense
-# network of [the last chapter](conjectures.py), for 400 batches. We also cut each down to its 8
-# *principal axes*, the directions in which it varies most.
+# several representations of the same pictures, with the same labels.
+
+# %% tags=["remove-input"]
+show_code(represent_cifar10)
+
+# %% [markdown]
+# On each we train the dense network of [the last chapter's `measure_task`](conjectures.py), for 400
+# batches. We also cut each down to its 8 *principal axes*, the directions in which it varies most.
+
+# %% tags=["remove-input"]
+show_code(measure_representation)
+
+# %% [markdown]
+# The backbones need a download, so we first try this on the 64 pixels of scikit-learn's small
+# digits. Watch whether the cut moves the two numbers in the same direction.
+
+# %%
+for row in measure_representation(load_table("digits"), seed):
+    cc, error = row["cover_complexity"], row["error"]
+    print(f"{row['axes']} axes: CC {cc:.2f}, error {error:.2f}")
+
+# %% [markdown]
+# Here is what the same function gives on each representation of CIFAR-10.
 
 # %% tags=["hide-input"]
 runs = results("representations", scale)
@@ -240,9 +266,10 @@ for measure in ("cover_complexity", "nearest_neighbor_error"):
 
 # %% [markdown]
 # The second line is for the error of the nearest neighbour (1-NN), which comes from the same
-# distances but counts points instead of averaging. The tasks of the last chapter let us score other
-# comparisons in the same way: real tables with the same number of classes against each other, and
-# samples of one source that differ only in their size or in their share of wrong labels.
+# distances but counts points instead of averaging. The tasks of [the last chapter](conjectures.py),
+# with the errors that `measure_task` found there, let us score other comparisons in the same way:
+# real tables with the same number of classes against each other, and samples of one source that
+# differ only in their size or in their share of wrong labels.
 
 # %% tags=["hide-input"]
 variants, tables = results("law", scale), results("tables", scale)
