@@ -1,7 +1,8 @@
 """Accuracy in the forms of Jin et al., Definitions 2.12 to 2.15.
 
 ``probabilities`` has one row for each point. ``tags`` is a vector of labels 0..K-1, or a matrix
-of booleans that gives each point its set of correct labels.
+of booleans that gives each point its set of correct labels. See the chapter
+"Accuracy and smoothness".
 """
 
 import numpy as np
@@ -10,10 +11,12 @@ from paperlib.errors import InputError
 
 
 def _label_sets(probabilities: np.ndarray, tags: np.ndarray) -> np.ndarray:
+    """``tags`` as a matrix of booleans, checked against the probabilities."""
     tags = np.asarray(tags)
-    sets = tags[:, None] == np.arange(probabilities.shape[1]) if tags.ndim == 1 else tags != 0
+    labels = np.arange(probabilities.shape[1])
+    sets = (tags[:, None] == labels) if tags.ndim == 1 else tags.astype(bool)
     if sets.shape != probabilities.shape or not sets.any(1).all():
-        raise InputError(f"each point needs a label among 0..{probabilities.shape[1] - 1}")
+        raise InputError(f"each point needs a label among 0..{len(labels) - 1}")
     if not np.isfinite(probabilities).all():
         raise InputError("the probabilities hold NaN or infinity")
     return np.asarray(sets)
@@ -38,4 +41,6 @@ def c_accuracy(probabilities: np.ndarray, tags: np.ndarray, c: float) -> float:
 def accuracy(probabilities: np.ndarray, tags: np.ndarray) -> float:
     """Definition 2.15, estimated on a sample: a correct label is strictly the most probable."""
     top = probabilities == probabilities.max(1, keepdims=True)
-    return float(((top & _label_sets(probabilities, tags)).any(1) & (top.sum(1) == 1)).mean())
+    correct = (top & _label_sets(probabilities, tags)).any(1)
+    untied = top.sum(1) == 1
+    return float((correct & untied).mean())

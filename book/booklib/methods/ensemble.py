@@ -1,4 +1,8 @@
-"""Many ReLU networks of one shape, trained as one batched model with full-batch Adam."""
+"""Many ReLU networks of one shape, trained as one batched model with full-batch Adam.
+
+It serves the chapter "Figure 7: smoothness and the size of the network". The first axis of every
+stack runs over the members. Gradients are taken by hand, so that dead units can be skipped.
+"""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -18,75 +22,104 @@ class Snapshot(NamedTuple):
     layers: list[tuple[np.ndarray, np.ndarray]]
 
 
+class _Stack:
+    """One parameter of all the members, with its gradient and Adam's state."""
+
+    def __init__(self, parameters: Sequence[Tensor], device: torch.device) -> None:
+        self.value = torch.stack([parameter.detach() for parameter in parameters]).to(device)
+        self.gradient = torch.zeros_like(self.value)
+        self.first_moment = torch.zeros_like(self.value)
+        self.second_moment = torch.zeros_like(self.value)
+        self.steps = torch.zeros((), device=device)
+
+    def keep(self, places: Tensor) -> None:
+        self.value = self.value[places]
+        self.gradient = self.gradient[places]
+        self.first_moment = self.first_moment[places]
+        self.second_moment = self.second_moment[places]
+
+
 class Ensemble:
     """Stacked copies of ``networks``, each with its own labels for the shared inputs ``x``.
 
     A step changes each member exactly as ``train`` would change it alone, up to rounding.
+
+    Attributes:
+        members: The places in ``networks`` of those that still train.
     """
 
     def __init__(
         self, networks: Sequence[nn.Sequential], x: Tensor, labels: Tensor, device: torch.device
     ) -> None:
-        linears = zip(*(network[::2] for network in networks), strict=True)
-        self.weights = [  # alternately (members, outputs, inputs) and (members, 1, outputs)
-            torch.stack([pick(layer).detach() for layer in layers]).to(device)
-            for layers in linears
-            for pick in (lambda layer: layer.weight, lambda layer: layer.bias[None])
-        ]
-        self.moments = [[torch.zeros_like(weight) for weight in self.weights] for _ in range(3)]
-        self.counts = [torch.zeros((), device=device) for _ in self.weights]
-        self.x = x.to(self.weights[0])
-        classes = self.weights[-1].shape[2]
-        self.targets = nn.functional.one_hot(labels, classes).to(self.weights[0])
-        self.members = list(range(len(networks)))  # the places of those still training
+        self.members = list(range(len(networks)))
+        self.weights: list[_Stack] = []  # each (members, outputs, inputs)
+        self.biases: list[_Stack] = []  # each (members, 1, outputs)
+        for layers in zip(*networks, strict=True):
+            if isinstance(layers[0], nn.Linear):
+                self.weights.append(_Stack([layer.weight for layer in layers], device))
+                self.biases.append(_Stack([layer.bias[None] for layer in layers], device))
+        last = self.weights[-1].value
+        self.x = x.to(last)
+        self.targets = nn.functional.one_hot(labels, last.shape[1]).to(last)
+        # A dead unit is off at every point, and contributes nothing. Listing the live ones pays
+        # only with many points, and would make a GPU wait for the host.
+        self.skips_dead_units = self.x.is_cpu and len(x) >= 100
 
-    def _forward(self) -> tuple[list[tuple[Tensor, Tensor | None]], Tensor]:
-        inputs: list[tuple[Tensor, Tensor | None]] = []
+    def _forward(self) -> tuple[list[Tensor], list[Tensor], Tensor]:
+        """Each layer's inputs, each hidden layer's live units (if listed), and the logits."""
+        inputs: list[Tensor] = []
+        live: list[Tensor] = []
         z = self.x.expand(len(self.members), -1, -1)
-        for weight, bias in zip(self.weights[::2], self.weights[1::2], strict=True):
-            alive = None
-            if inputs:
+        for layer, bias in enumerate(self.biases):
+            weight = self.weights[layer].value
+            if layer > 0:
                 z = z.relu_()
-                # A unit that is off at every point contributes nothing. Listing the others would
-                # make a GPU wait for the host.
-                if z.is_cpu and len(self.x) >= 100:
-                    alive = z.amax((0, 1)).nonzero()[:, 0]
-                    z, weight = _columns(z, alive), _columns(weight, alive)
-            inputs.append((z, alive))
-            z = torch.baddbmm(bias, z, weight.mT)
-        return inputs, z
+                if self.skips_dead_units:
+                    live.append(z.amax((0, 1)).nonzero()[:, 0])
+                    z, weight = _columns(z, live[-1]), _columns(weight, live[-1])
+            inputs.append(z)
+            z = torch.baddbmm(bias.value, z, weight.mT)
+        return inputs, live, z
+
+    def _backward(self, inputs: list[Tensor], signal: Tensor) -> None:
+        """Fill in the gradients. ``signal`` is that of the loss for the logits."""
+        for layer in reversed(range(len(inputs))):
+            weight, bias = self.weights[layer], self.biases[layer]
+            torch.bmm(signal.mT, inputs[layer], out=weight.gradient)
+            torch.sum(signal, 1, keepdim=True, out=bias.gradient)
+            if layer > 0:
+                signal = torch.bmm(signal, weight.value).mul_(inputs[layer].sign())
+
+    def _backward_live(self, inputs: list[Tensor], live: list[Tensor], signal: Tensor) -> None:
+        """The same through the live units alone. All other gradients are 0."""
+        features = torch.arange(self.x.shape[1], device=self.x.device)
+        classes = torch.arange(signal.shape[2], device=self.x.device)
+        units = [features, *live, classes]
+        for layer in reversed(range(len(inputs))):
+            weight, bias = self.weights[layer], self.biases[layer]
+            columns, rows = units[layer], units[layer + 1]
+            weight.gradient.zero_()[:, rows[:, None], columns] = signal.mT @ inputs[layer]
+            bias.gradient.zero_()[:, 0, rows] = signal.sum(1)
+            if layer > 0:
+                block = _columns(weight.value[:, rows], columns)
+                signal = torch.bmm(signal, block).mul_(inputs[layer].sign())
 
     def step(self, learning_rate: float = 1e-3) -> None:
         """One Adam step on each member's mean cross-entropy."""
-        inputs, logits = self._forward()
-        gradients, first, second = self.moments
-        signal, rows = logits.softmax(2).sub_(self.targets).div_(len(self.x)), None
-        for place in reversed(range(len(inputs))):
-            values, columns = inputs[place]
-            weight, (to_weight, to_bias) = self.weights[2 * place], gradients[2 * place :][:2]
-            if rows is None and columns is None:
-                torch.bmm(signal.mT, values, out=to_weight)
-                torch.sum(signal, 1, keepdim=True, out=to_bias)
-            else:
-                down = torch.arange(weight.shape[1], device=weight.device) if rows is None else rows
-                across = (
-                    torch.arange(weight.shape[2], device=weight.device)
-                    if columns is None
-                    else columns
-                )
-                block = (slice(None), down[:, None], across)
-                to_weight.zero_()[block] = signal.mT @ values
-                to_bias.zero_()[:, 0, down] = signal.sum(1)
-                weight = _columns(weight[:, down], across)
-            if place:
-                signal, rows = torch.bmm(signal, weight).mul_(values.sign()), columns
+        inputs, live, logits = self._forward()
+        signal = logits.softmax(2).sub_(self.targets).div_(len(self.x))
+        if self.skips_dead_units:
+            self._backward_live(inputs, live, signal)
+        else:
+            self._backward(inputs, signal)
+        stacks = self.weights + self.biases
         adam(
-            self.weights,
-            gradients,
-            first,
-            second,
-            [],
-            self.counts,
+            params=[stack.value for stack in stacks],
+            grads=[stack.gradient for stack in stacks],
+            exp_avgs=[stack.first_moment for stack in stacks],
+            exp_avg_sqs=[stack.second_moment for stack in stacks],
+            max_exp_avg_sqs=[],
+            state_steps=[stack.steps for stack in stacks],
             fused=True,
             amsgrad=False,
             beta1=0.9,
@@ -98,19 +131,16 @@ class Ensemble:
         )
 
     def snapshots(self) -> list[Snapshot]:
-        """One for each of ``members``. A GPU sends them all at once, so it is waited for once."""
-        _, logits = self._forward()
-        confidence = (logits.double().softmax(2) * self.targets).sum(2).amin(1, keepdim=True)
-        parts = [confidence, *(weight.flatten(1) for weight in self.weights)]
-        ends = np.cumsum([part.shape[1] for part in parts])[:-1]
-        least, *flat = np.split(torch.cat(parts, 1).cpu().numpy(), ends, axis=1)
-        layers = [
-            (weight.reshape(*bias.shape, -1), bias)
-            for weight, bias in zip(flat[::2], flat[1::2], strict=True)
-        ]
+        """One for each of ``members``."""
+        _, _, logits = self._forward()
+        confidence = (logits.double().softmax(2) * self.targets).sum(2)
+        weights = [stack.value for stack in self.weights]
+        biases = [stack.value[:, 0] for stack in self.biases]
+        least, *arrays = _to_host([confidence.amin(1), *weights, *biases])
+        layers = list(zip(arrays[: len(weights)], arrays[len(weights) :], strict=True))
         return [
             Snapshot(value, [(weight[place], bias[place]) for weight, bias in layers])
-            for place, value in enumerate(least[:, 0].tolist())
+            for place, value in enumerate(least.tolist())
         ]
 
     def keep(self, wanted: Callable[[int], bool]) -> None:
@@ -119,10 +149,19 @@ class Ensemble:
         if len(places) < len(self.members):
             self.members = [self.members[place] for place in places]
             kept = send(np.array(places, np.int64), self.x.device)
-            self.weights = [weight[kept] for weight in self.weights]
-            self.moments = [[part[kept] for part in moment] for moment in self.moments]
             self.targets = self.targets[kept]
+            for stack in self.weights + self.biases:
+                stack.keep(kept)
 
 
 def _columns(stack: Tensor, which: Tensor) -> Tensor:
+    """``stack[:, :, which]``, but faster."""
     return stack.flatten(0, 1).index_select(1, which).unflatten(0, stack.shape[:2])
+
+
+def _to_host(stacks: Sequence[Tensor]) -> list[np.ndarray]:
+    """Copies in NumPy. A GPU sends them in one piece, so it is waited for once."""
+    flat = [stack.reshape(len(stack), -1) for stack in stacks]
+    ends = np.cumsum([part.shape[1] for part in flat])
+    parts = np.split(torch.cat(flat, 1).cpu().numpy(), ends[:-1], axis=1)
+    return [part.reshape(stack.shape) for part, stack in zip(parts, stacks, strict=True)]

@@ -1,4 +1,7 @@
-"""The authors' estimate of delta_f on a grid. It is too high, so it certifies nothing."""
+"""The authors' estimate of delta_f on a grid. It is too high, so it certifies nothing.
+
+See the chapter "Accuracy and smoothness".
+"""
 
 import math
 
@@ -17,19 +20,22 @@ def first_violation(values: np.ndarray, eps: float) -> float:
     >>> first_violation(np.array([0.0, 0.1, 0.5, 0.9, 1.0]), 0.75)
     2
     """
-    # The greatest and least value in each window of `span` steps. The span doubles while no
-    # window reaches eps, and then grows by halving strides.
-    high, low, span, stride, doubling = values, values, 0, 1, True
+    # high[i] and low[i] are the extremes of values[i : i + span + 1], and never differ by eps.
+    # The span grows by strides that double until one is too long, and then halve.
+    high = low = values
+    span, stride = 0, 1
+    doubling = True
     while stride:
-        reached = stride >= len(high)
-        if not reached:
+        too_long = stride >= len(high)
+        if not too_long:
             wider_high = np.maximum(high[:-stride], high[stride:])
             wider_low = np.minimum(low[:-stride], low[stride:])
-            reached = (wider_high - wider_low).max() >= eps
-        if reached:
+            too_long = (wider_high - wider_low).max() >= eps
+        if too_long:
             doubling = False
         else:
-            high, low, span = wider_high, wider_low, span + stride
+            high, low = wider_high, wider_low
+            span += stride
         stride = stride * 2 if doubling else stride // 2
     return span + 1 if span + 1 < len(values) else math.inf
 
@@ -49,28 +55,40 @@ def grid_estimate(model: nn.Module, eps: float, points: int | None = None) -> fl
     axis = torch.linspace(0, 1, points, dtype=torch.float64, device="cpu")
     grid = torch.cartesian_prod(*[axis] * d).reshape(-1, d).numpy()
     p = torch.from_numpy(classifier.logits(grid, "cpu")).softmax(1).numpy()
-    p = p[:, :1] if p.shape[1] == 2 else p
+    if p.shape[1] == 2:  # the second probability changes as much as the first
+        p = p[:, :1]
     if d == 1:
-        return first_violation(p, eps) / (points - 1)
-    return math.sqrt(_first_square(p.reshape(points, points, -1), eps)) / (points - 1)
+        steps = first_violation(p, eps)
+    else:
+        steps = math.sqrt(_least_squared_offset(p.reshape(points, points, -1), eps))
+    return steps / (points - 1)
 
 
-def _first_square(p: np.ndarray, eps: float) -> float:
+def _least_squared_offset(p: np.ndarray, eps: float) -> float:
     """The least i^2 + j^2 over offsets (i, j) >= 0 at which two entries differ by ``eps``."""
     size = len(p)
-    best = min(first_violation(p, eps), first_violation(p.swapaxes(0, 1), eps)) ** 2
-    # A pair can beat `best` only if its first point sees a change of eps within that reach.
-    reach = size if best == math.inf else math.isqrt(int(best)) + 1
-    window = {"size": (reach, reach, 1), "origin": (-(reach // 2),) * 2 + (0,), "mode": "nearest"}
-    change = np.maximum(maximum_filter(p, **window) - p, p - minimum_filter(p, **window))
-    rows, columns = np.nonzero(change.max(2) >= eps)
+    along_an_axis = min(first_violation(p, eps), first_violation(p.swapaxes(0, 1), eps))
+    # A slanted pair can be closer only if its first point sees a change of eps within that reach.
+    reach = size if along_an_axis == math.inf else int(along_an_axis) + 1
+    rows, columns = np.nonzero(_largest_change_ahead(p, reach) >= eps)
+    if not len(rows):
+        return along_an_axis**2
     here = p[rows, columns]
     offsets = sorted((i * i + j * j, i, j) for i in range(1, reach) for j in range(1, reach))
-    for square, i, j in offsets if len(rows) else []:
-        if square >= best:
+    for square, i, j in offsets:
+        if square >= along_an_axis**2:
             break
         # An offset clipped at the edge is a shorter one, which has been tried already.
         there = p[np.minimum(rows + i, size - 1), np.minimum(columns + j, size - 1)]
         if np.abs(there - here).max() >= eps:
             return square
-    return best
+    return along_an_axis**2
+
+
+def _largest_change_ahead(p: np.ndarray, reach: int) -> np.ndarray:
+    """From each grid point to any in the ``reach`` x ``reach`` square that starts at it."""
+    shift = -(reach // 2)  # puts the point at the window's corner, and not at its centre
+    window = {"size": (reach, reach, 1), "origin": (shift, shift, 0), "mode": "nearest"}
+    rise = maximum_filter(p, **window) - p
+    fall = p - minimum_filter(p, **window)
+    return np.maximum(rise, fall).max(2)

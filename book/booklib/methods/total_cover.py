@@ -1,4 +1,7 @@
-"""The total cover rho (Jin et al., Definition 2.5), in closed form."""
+"""The total cover rho (Jin et al., Definition 2.5), in closed form.
+
+See the chapter "Cover and cover complexity".
+"""
 
 import numpy as np
 
@@ -15,5 +18,6 @@ def total_cover(x_train: np.ndarray, x_test: np.ndarray, device: Device = None) 
     """
     if not len(x_train):
         return 0.0
-    distances = nearest_by_class(x_train, np.zeros(len(x_train)), x_test, device=device)
+    one_class = np.zeros(len(x_train))
+    distances = nearest_by_class(x_train, one_class, x_test, device=device)
     return 1 - uncovered(distances, x_train[0].size)
