@@ -30,10 +30,22 @@ import pandas as pd
 from booklib.data.toy import interval_problem
 from booklib.experiments import published
 from booklib.experiments.registry import results
-from booklib.experiments.training_curves import toy_network
+from booklib.experiments.training_curves import (
+    on_training_points,
+    toy_network,
+    toy_run,
+)
 from booklib.methods.accuracy import accuracy, c_accuracy, c_accurate
 from booklib.methods.total_cover import total_cover
-from booklib.pages.display import panels, run_of, say, show, table, use_style
+from booklib.pages.display import (
+    panels,
+    run_of,
+    say,
+    show,
+    show_code,
+    table,
+    use_style,
+)
 from booklib.pages.figures import shade_buffer
 from booklib.pages.verdicts import Statement, check, settled, verdict
 from paperlib import inverse_modulus, separation_gap
@@ -580,8 +592,29 @@ assert matches["Without the buffer"] and not matches["With the buffer"]
 #
 # For the moment of training, the table's caption speaks of 1,000 steps. But the table also prints
 # the largest loss, and that is a better clock than the step, since one network learns faster than
-# another. We have trained ten networks for each $n$, for 1,000 steps each, and certified $\delta_f$
-# every ten steps. From each run we take the checkpoint whose loss is nearest to the printed one.
+# another. So we measure a network all through its training. `toy_run` trains it as our first cell
+# did, and pauses every ten steps for `on_training_points` to find the largest loss and certify
+# $\delta_f$. (The measurements on test points have to wait for
+# [the next chapter](training.py#test-loss-code).)
+
+# %% tags=["remove-input"]
+show_code(toy_network, toy_run, on_training_points)
+
+# %% [markdown]
+# After 300 steps it should arrive at the network of this chapter, and at the loss and the
+# smoothness that we worked out by hand.
+
+# %%
+history, _ = toy_run(problem, steps=300, seed=seed)
+last = history.iloc[-1]
+assert np.allclose([last.max_loss, last.lower], [max_loss, reach])
+print(
+    f"largest loss {last.max_loss:.2f}, smoothness {round_down(last.lower, 3):.3f}"
+)
+
+# %% [markdown]
+# We have stored ten such runs for each $n$, of 1,000 steps each. From each run we take the
+# checkpoint whose loss is nearest to the printed one.
 
 # %%
 runs = results("toy_smoothness", scale).query("dimension == 1")
@@ -651,7 +684,9 @@ about {peak_loss:.2f}, and the rows with a lower loss lie past that peak. At ste
 """)
 
 # %% tags=["remove-input"]
-end_miss = (at_end.lower - printed.delta).abs().max()
+caveat = "The printed ρ needs a distribution that leaves out the buffer"
+if (at_end.lower - printed.delta).abs().max() > 0.005:
+    caveat += ", and our networks reach the printed values before step 1,000"
 verdict(
     "jin",
     "Table 2",
@@ -662,9 +697,7 @@ verdict(
     rule="""ρ to the printed digits, δ within 0.005 at the printed loss, and a bound
     that rises with n""",
     agrees=miss <= 0.005 and ours.bound.is_monotonic_increasing,
-    caveat="The printed ρ needs a distribution that leaves out the buffer"
-    + ", and our networks reach the printed values before step 1,000"
-    * bool(end_miss > 0.005),
+    caveat=caveat,
 )
 
 # %% [markdown]

@@ -30,6 +30,7 @@ from torch.nn.functional import cross_entropy
 
 from booklib.data.toy import load_table
 from booklib.experiments.registry import results
+from booklib.experiments.training_curves import epoch_history
 from booklib.pages.display import panels, run_of, say, show, table, use_style
 from booklib.pages.verdicts import verdict
 from paperlib import SmoothnessStopper
@@ -41,37 +42,21 @@ use_style()
 # %% [markdown]
 # ## The rule in a plain loop
 #
-# We start small, with scikit-learn's digits. `epochs` is an ordinary training loop that hands us
-# the network after each pass through the data. Then we measure
-# [Figure 6's $\Delta_f$](training.py#jin-figure-6): the reserve of confidence, divided by the
+# We start small, with scikit-learn's digits. `epoch_history`, the
+# [function behind Figure 6](training.py#jin-figure-6), trains a network and measures it after each
+# pass through the data. From that we form $\Delta_f$: the reserve of confidence, divided by the
 # product of the layers' spectral norms.
 
+
 # %%
-x, y, x_test, y_test = map(torch.as_tensor, load_table("digits", seed))
+def with_stand_in(runs, c=0.9):
+    reserve = np.exp(-runs.train_loss) - c
+    return runs.assign(smoothness=reserve / runs.spectral_product)
 
 
-def new_network():
-    return dense_network([64, 100, 100, 10], seed=seed, dtype=torch.float64)
-
-
-def epochs(model, count=60):
-    optimizer = torch.optim.Adam(model.parameters(), lr=1e-3)
-    for epoch in range(1, count + 1):
-        for batch, labels in zip(x.split(100), y.split(100), strict=True):
-            optimizer.zero_grad()
-            cross_entropy(model(batch), labels).backward()
-            optimizer.step()
-        yield epoch
-
-
-@torch.no_grad()
-def smoothness(model):
-    reserve = np.exp(-cross_entropy(model(x), y).item()) - c
-    return reserve / np.prod([np.linalg.norm(one.weight, 2) for one in model[::2]])
-
-
-model = new_network()
-curve = pd.Series({epoch: smoothness(model) for epoch in epochs(model)})
+digits = load_table("digits", seed)
+history = epoch_history(digits, epochs=60, seed=seed, batch_size=100, device="cpu")
+curve = with_stand_in(history.set_index("epoch"), c).smoothness
 print(f"positive from epoch {(curve > 0).idxmax()}, highest at {curve.idxmax()}")
 
 # %% [markdown]
@@ -92,34 +77,53 @@ def peak(curve):
 
 
 print(f"first fall: epoch {first_fall(curve)}   peak: epoch {peak(curve)}")
+if seed == 0 and c == 0.9:  # the run that the text describes
+    assert first_fall(curve) < peak(curve)
 
 # %% [markdown]
 # In a live run one cannot know that a peak is the highest. The library's `SmoothnessStopper`
 # compromises: when five checks in a row have set no new record, it restores the weights of the
-# record and tells the loop to stop.
+# record and tells the loop to stop. Here it is in an ordinary training loop, which goes through the
+# same shuffled batches as the run above.
 
 # %%
-model = new_network()
+x = torch.as_tensor(digits.x_train)
+y = torch.as_tensor(digits.y_train)
+model = dense_network([64, 100, 100, 10], seed=seed, dtype=torch.float64)
+optimizer = torch.optim.Adam(model.parameters(), lr=1e-3)
 stopper = SmoothnessStopper(model, c=c)
-for epoch in epochs(model):
+
+for epoch in range(1, 61):
+    shuffled = np.random.default_rng([seed, epoch - 1]).permutation(len(x))
+    for batch in torch.as_tensor(shuffled).split(100):
+        optimizer.zero_grad()
+        cross_entropy(model(x[batch]), y[batch]).backward()
+        optimizer.step()
     if stopper.step(x, y):
         print(f"stopped at epoch {epoch}, back to epoch {stopper.best_check + 1}")
         break
 else:
     print("the rule never fired")
+
+# %% [markdown]
+# The stopper should have seen the same curve. And we can work out $\Delta_f$ by hand for the
+# network that it has left us with, which should be the record.
+
+# %%
+with torch.no_grad():
+    reserve = np.exp(-cross_entropy(model(x), y).item()) - c
+    norms = [np.linalg.norm(layer.weight, 2) for layer in model[::2]]
+print(f"by hand {reserve / np.prod(norms):.5f}, record {max(stopper.history):.5f}")
 assert np.allclose(stopper.history, curve[: len(stopper.history)])
 
 # %% tags=["hide-input"]
 _, axes = plt.subplots(figsize=(4.7, 2.8))
 axes.plot(curve)
-for rule, marker, colour, size in [
-    (first_fall, "s", GREEN, 10),
-    (peak, "o", ORANGE, 6),
+for name, epoch, marker, colour, size in [
+    ("first fall", first_fall(curve), "s", GREEN, 10),
+    ("peak", peak(curve), "o", ORANGE, 6),
 ]:
-    name = rule.__name__.replace("_", " ")
-    axes.plot(
-        rule(curve), curve[rule(curve)], marker, color=colour, ms=size, label=name
-    )
+    axes.plot(epoch, curve[epoch], marker, color=colour, ms=size, label=name)
 axes.set(xlabel="epoch", ylabel=r"$\Delta_f$", ylim=(0, 1.15 * abs(curve.max())))
 axes.legend(loc="lower right")
 show(
@@ -128,32 +132,25 @@ show(
 )
 
 # %% [markdown]
-# On a curve as regular as this one the two readings agree, but we shall meet curves on which
-# they do not. The rule is easy to use, then. To learn whether it is any good we need more test
-# points than these digits have, and more than one run.
+# The curve wobbles a little, and the first fall is one such wobble, some way before the peak. The
+# stopper's patience carries it past that. The rule is easy to use, then. To learn whether it is any
+# good we need more test points than these digits have, and more than one run.
 #
 # (stopping-on-mnist)=
 # ## The paper's claim: a lower test loss
 #
 # A claim should be judged by its authors' own measure. By overfitting the paper means that the
 # *test loss* turns upward, and it speaks of data whose labels are correct. So we go back to the
-# runs of Figures 5 and 6, and ask what test loss each rule would have left us with. On the toy
-# problems that loss [includes the buffer](training.py#soft-labels), and the rule watches the
-# certified $\delta_f$. On MNIST it watches $\Delta_f$ with the paper's $c = 0.9$. For comparison we
-# add training to the end, and the best checkpoint in hindsight, which no rule can beat. (In two
-# dimensions the bracket has some width, and a small fall of its lower end need not be a fall of
-# $\delta_f$.)
+# runs of Figures [5](training.py#jin-figure-5) and [6](training.py#jin-figure-6), and ask what test
+# loss each rule would have left us with. On the toy problems that loss
+# [includes the buffer](training.py#soft-labels), and the rule watches the certified $\delta_f$. On
+# MNIST it watches $\Delta_f$ with the paper's $c = 0.9$. For comparison we add training to the end,
+# and the best checkpoint in hindsight, which no rule can beat. (In two dimensions the bracket has
+# some width, and a small fall of its lower end need not be a fall of $\delta_f$.)
 
 # %%
 toy = results("toy_smoothness", scale).query("n in (20, 400)").set_index("step")
 mnist = results("mnist_smoothness", scale).set_index("epoch")
-
-
-def with_stand_in(runs, c=0.9):
-    reserve = np.exp(-runs.train_loss) - c
-    return runs.assign(smoothness=reserve / runs.spectral_product)
-
-
 problems = {
     "1-D": toy.query("dimension == 1").rename(columns={"lower": "smoothness"}),
     "2-D": toy.query("dimension == 2").rename(columns={"lower": "smoothness"}),
@@ -189,22 +186,24 @@ table(
     f"{source} The toy problems come from `toy_smoothness`.",
 )
 too_early = list(loss.index[loss["First fall"] > loss["No stopping"]])
-say(
-    f"""
+say(f"""
 In each column, the last two rows mark out how much there is to
 gain. Stopping at the peak avoids {avoided["MNIST"]:.0%} of the rise in test loss on
 MNIST, {avoided["2-D"]:.0%} on the 2-D problem, and {avoided["1-D"]:.0%} on the 1-D
 problem, where the loss rises by only
 {loss["No stopping"]["1-D"] - loss.Hindsight["1-D"]:.3f}.
-"""
-    + bool(too_early)
-    * f"""
-The letter of the rule does less well. On the {" and ".join(too_early)} problem, the
-first fall is worse than not stopping at all. The smoothness wobbles on its way up,
-and the rule takes the first wobble for the peak. That will matter again when we
-[look for a κ](#no-kappa).
-"""
-)
+""")
+caveat = ""
+if too_early:
+    where = " and ".join(too_early)
+    say(f"""
+    The letter of the rule does less well. On the {where} problem, the first fall is
+    worse than not stopping at all. The smoothness wobbles on its way up, and the
+    rule takes the first wobble for the peak. That will matter again when we
+    [look for a κ](#no-kappa).
+    """)
+    caveat = f"""One must wait for the real peak. Stopping at the very first fall is
+    worse than not stopping on the {where} problem"""
 
 # %% tags=["remove-input"]
 on_mnist = loss.loc["MNIST"]
@@ -219,9 +218,7 @@ verdict(
     rule="""On each of the paper's three problems, the mean test loss is lower at
     the peak than at the end""",
     agrees=(loss.Peak < loss["No stopping"]).all(),
-    caveat=bool(too_early)
-    * f"""One must wait for the real peak. Stopping at the very first fall is worse
-    than not stopping on the {" and ".join(too_early)} problem""",
+    caveat=caveat,
 )
 
 # %% [markdown]
@@ -236,8 +233,8 @@ verdict(
 # We have trained the same network on MNIST with a fifth of the training labels changed to another
 # digit, picked at random. The test labels are always true. Our yardstick is a validation set:
 # train on 50,000 images, and keep the epoch with the least error on the other 5,000, whose labels
-# are just as noisy. Since the choice of $c$ matters, we also give the rule a second chance with
-# $c = 0.5$.
+# are just as noisy. (These are the options `wrong` and `held_out` of `epoch_history`.) Since the
+# choice of $c$ matters, we also give the rule a second chance with $c = 0.5$.
 
 # %%
 picks = {}

@@ -22,21 +22,24 @@ scale = "stored"  # or "paper", to train all the networks on this machine
 seed = 0
 
 # %% tags=["imports"]
-import copy
-
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
-from booklib.data.toy import interval_problem, ring_problem
+from booklib.data.toy import interval_problem, load_table, ring_problem
 from booklib.experiments.registry import results
-from booklib.experiments.training_curves import toy_network
-from booklib.methods.accuracy import accuracy
+from booklib.experiments.training_curves import (
+    epoch_history,
+    on_test_points,
+    toy_run,
+    train_digit_network,
+)
 from booklib.pages.display import (
     panels,
     run_of,
     say,
     show,
+    show_code,
     slider,
     table,
     use_style,
@@ -46,7 +49,7 @@ from booklib.pages.verdicts import verdict
 from paperlib import inverse_modulus, separation_gap
 from paperlib.reporting.rounding import round_down
 from paperlib.reporting.style import BLUE, GREEN, GREY, ORANGE
-from paperlib.training.loop import predict, train
+from paperlib.training.loop import predict
 
 use_style()
 
@@ -68,33 +71,20 @@ use_style()
 #
 # Let us watch that happen on 20 points of the [1-D problem](label_sets.py#one-d-problem). The
 # network has two hidden layers of 30 ReLU units, which the paper calls three layers. Each step of
-# the optimizer, Adam, uses all the training points. We keep a copy of the network every ten steps.
+# the optimizer, Adam, uses all the training points. `toy_run`, the
+# [function behind Table 2](bounds.py#jin-table-2), measures the network every ten steps and keeps a
+# copy of it. Its column `lower` is the certified $\delta_f$.
 
 # %%
-problem, snapshots = interval_problem(20), []
-x, y = problem.x_train, problem.y_train
+problem = interval_problem(20)
+history, snapshots = toy_run(problem, steps=1000, seed=seed)
+history["eps"] = np.exp(-history.max_loss) - 0.5  # the reserve
+history["delta_f"] = history.lower
 
-
-def keep_a_copy(model):
-    snapshots.append(copy.deepcopy(model))
-
-
-history = train(
-    toy_network(1, seed), x, y, steps=1000, callbacks=[keep_a_copy], device="cpu"
-)
-
-
-def reserve(model):  # the least confidence in a training label, less one half
-    return predict(model, x).softmax(1)[np.arange(len(y)), y].min().item() - 0.5
-
-
-history["eps"] = [reserve(model) for model in snapshots]
-history["delta_f"] = [
-    inverse_modulus(model, eps).lower if eps > 0 else 0.0
-    for model, eps in zip(snapshots, history.eps, strict=True)
-]
-fitted, peak = history.index[history.eps > 0], history.delta_f.idxmax()
-print(history.loc[[fitted[0], peak, fitted[-1]]].round(3).to_string(index=False))
+fitted = history.index[history.eps > 0]
+peak = history.delta_f.idxmax()
+three = history.loc[[fitted[0], peak, fitted[-1]], ["step", "eps", "delta_f"]]
+print(three.round(3).to_string(index=False))
 
 # %% [markdown]
 # The three rows are the first checkpoint that fits all the points, the peak, and the end. The
@@ -109,7 +99,7 @@ def frame(place):
     left, right = panels(2, (3.35, 2.5))
     shade_buffer(left)
     left.plot(line, predict(model, line).softmax(1)[:, 1])
-    left.plot(x, y, "k.")
+    left.plot(problem.x_train, problem.y_train, "k.")
     pair = inverse_modulus(model, at.eps).witness
     left.plot(pair, predict(model, pair).softmax(1)[:, 1], "o-", color=ORANGE)
     left.set(xlabel="x", ylabel="probability of label 2")
@@ -135,30 +125,24 @@ slider(
 # Early on, the orange pair is narrow because it has little height to climb. Late in training it
 # climbs almost half of the picture, but on a cliff. In between it is widest.
 #
+# (test-loss-code)=
 # ## What is the test loss in a buffer?
 #
 # To compare this with the test loss, we need a loss for test points that have two correct labels.
 # The paper does not say which it uses. The authors' published program gives such a point the target
 # $(\frac12, \frac12)$, which means that its loss is the mean of the two labels' cross-entropies. We
 # follow it, and also keep the loss on the points outside the buffer, where there is no such choice
-# to make.
+# to make. `toy_run` takes both at each checkpoint, by this function.
+
+# %% tags=["remove-input"]
+show_code(on_test_points)
 
 # %%
-targets = problem.tags / problem.tags.sum(axis=1, keepdims=True)
-
-
-def on_test_points(model):
-    log_f = predict(model, problem.x_test).log_softmax(1).numpy()
-    loss = -(targets * log_f).sum(axis=1)
-    return {
-        "loss": loss.mean(),
-        "loss outside": loss[problem.single].mean(),
-        "accuracy": accuracy(np.exp(log_f), problem.tags),
-    }
-
-
-moments = {"at the peak": snapshots[peak], "at the end": snapshots[-1]}
-print(pd.DataFrame({k: on_test_points(m) for k, m in moments.items()}).round(3))
+moments = {
+    "at the peak": on_test_points(snapshots[peak], problem),
+    "at the end": on_test_points(snapshots[-1], problem),
+}
+print(pd.DataFrame(moments).round(3))
 
 # %% [markdown]
 # Compare the first two rows: between the peak and the end, the loss with the buffer and the loss
@@ -170,8 +154,7 @@ print(pd.DataFrame({k: on_test_points(m) for k, m in moments.items()}).round(3))
 # The paper shows one run of the 1-D problem, and one of the
 # [2-D problem](label_sets.py#gap-from-above) with its ring-shaped buffer. There the training set is
 # a 20 × 20 grid less the points on the ring, and training takes 2,000 steps. We have run each from
-# ten random starts, with the measurements that you have just seen. The column `lower` holds the
-# certified $\delta_f$.
+# ten random starts, by `toy_run` again, and stored the histories.
 #
 # For each run we find the step of the peak, and the step of the least test loss. A least value at
 # the very last step is no turning point, since the curve may still be falling. So we say that two
@@ -278,7 +261,9 @@ very last step. And at that step even the worst run is right at
 
 # %% tags=["remove-input"]
 figure_5 = with_buffer.mean() > 0.5
-buffer_needed = bool(without_buffer.mean() <= 0.5)
+buffer_needed = without_buffer.mean() <= 0.5
+caveat = f"""The loss rises because of the target (1/2, 1/2) in the buffer. Outside
+it, the two turn together in {without_buffer.sum()} of {len(turns)} runs"""
 verdict(
     "jin",
     "Figure 5",
@@ -287,9 +272,7 @@ verdict(
     ours=f"The two turn together in {with_buffer.sum()} of {len(turns)} runs",
     rule="In most runs both turn before the end, at steps within a factor of 2",
     agrees=figure_5,
-    caveat=buffer_needed
-    * f"""The loss rises because of the target (1/2, 1/2) in the buffer. Outside it,
-    the two turn together in {without_buffer.sum()} of {len(turns)} runs""",
+    caveat=caveat if buffer_needed else "",
 )
 
 # %% [markdown]
@@ -312,20 +295,43 @@ verdict(
 #
 # The network has two hidden layers of 100 units, and trains for 100 **epochs**, or passes through
 # the 55,000 training images. The paper gives no batch size here, so we take the 300 of its other
-# experiments. We have stored each epoch's losses and product of norms, for three seeds.
+# experiments. After each epoch, `epoch_history` records all that $\Delta_f$ is made of. (Its
+# options `wrong` and `held_out` are for the next chapter.)
+
+# %% tags=["remove-input"]
+show_code(train_digit_network, epoch_history)
+
+# %% [markdown]
+# Let us try it on scikit-learn's small digits, of 8 × 8 pixels. There are few of them, so we take
+# smaller batches.
+
+
+# %%
+def stand_in(history, c):  # Delta_f
+    return (np.exp(-history.train_loss) - c) / history.spectral_product
+
+
+digits = load_table("digits", seed)
+small = epoch_history(digits, epochs=60, seed=seed, batch_size=100, device="cpu")
+small["Delta_f"] = stand_in(small, c=0.9)
+decimals = {"epoch": 0, "train_loss": 3, "spectral_product": 1, "Delta_f": 5}
+every_tenth = small.loc[small.epoch % 10 == 0, list(decimals)]
+print(every_tenth.round(decimals).to_string(index=False))
+if seed == 0:  # the run that the text describes
+    assert 0 < small.Delta_f.iloc[-1] < small.Delta_f.max()
+
+# %% [markdown]
+# The loss soon has little left to lose, while the product of norms keeps growing. So $\Delta_f$
+# rises and falls, for the same reason as $\delta_f$ did. We have stored the same history on MNIST,
+# for three seeds.
 
 # %%
 mnist = results("mnist_smoothness", scale).query("wrong == 0 and held_out == 0")
 curves = mnist.pivot(index="epoch", columns="seed")  # a column for each seed
-
-
-def stand_in(c):
-    return (np.exp(-curves.train_loss) - c) / curves.spectral_product
-
-
+paper_stand_in = stand_in(curves, c=0.9)
 best = pd.DataFrame(
     {
-        "peak": stand_in(0.9).idxmax(),
+        "peak": paper_stand_in.idxmax(),
         "least loss": curves.test_loss.idxmin(),
         "least error": curves.test_error.idxmin(),
     }
@@ -335,7 +341,7 @@ print(best)
 
 # %% tags=["hide-input"]
 drawn = {
-    r"$\Delta_f$": (stand_in(0.9), "peak", (0, 1.1 * stand_in(0.9).max().max())),
+    r"$\Delta_f$": (paper_stand_in, "peak", (0, 1.1 * paper_stand_in.max().max())),
     "test loss": (curves.test_loss, "least loss", (0.05, 0.2)),
     "test error": (curves.test_error, "least error", (0.015, 0.04)),
 }
@@ -378,7 +384,7 @@ makes fewer of them.
 
 # %%
 levels = [0.5, 0.7, 0.8, 0.9, 0.95, 0.99]
-peaks = pd.Series({c: stand_in(c).idxmax().median() for c in levels})
+peaks = pd.Series({c: stand_in(curves, c).idxmax().median() for c in levels})
 for c, epoch in peaks.items():
     print(f"c = {c:<4}  median peak at epoch {epoch:.0f}")
 
@@ -389,7 +395,10 @@ for c, epoch in peaks.items():
 
 # %% tags=["remove-input"]
 figure_6 = agree.mean() > 0.5
-c_matters = bool(peaks.max() > 2 * peaks.min())
+c_matters = peaks.max() > 2 * peaks.min()
+caveat = f"""The choice of c moves the peak from epoch {peaks.min():.0f} to
+{peaks.max():.0f}, and the test error is least at epoch
+{typical["least error"]:.0f}"""
 verdict(
     "jin",
     "Figure 6",
@@ -398,10 +407,7 @@ verdict(
     epochs {typical.peak:.0f} and {typical["least loss"]:.0f}""",
     rule="In most runs both turn before the end, at epochs within a factor of 2",
     agrees=figure_6,
-    caveat=c_matters
-    * f"""The choice of c moves the peak from epoch {peaks.min():.0f} to
-    {peaks.max():.0f}, and the test error is least at epoch
-    {typical["least error"]:.0f}""",
+    caveat=caveat if c_matters else "",
 )
 
 # %% [markdown]
@@ -427,11 +433,15 @@ verdict(
 # mistakes, and [the next chapter](stopping.py) asks what we gain by stopping at the peak.
 
 # %% tags=["remove-input"]
-doubts = [
-    "on the toy problems the loss rises only where both labels are correct",
-    "on the digits the timing depends on a constant that is chosen by hand",
-]
-doubts = [d for d, so in zip(doubts, [buffer_needed, c_matters], strict=True) if so]
+doubts = []
+if buffer_needed:
+    doubts.append(
+        "on the toy problems the loss rises only where both labels are correct"
+    )
+if c_matters:
+    doubts.append(
+        "on the digits the timing depends on a constant that is chosen by hand"
+    )
 verdict(
     "jin",
     "Abstract: test loss follows smoothness",

@@ -24,12 +24,13 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
-from booklib.data.toy import SEPARATION, interval_problem
+from booklib.data.toy import SEPARATION, interval_problem, load_table
 from booklib.experiments.registry import results
+from booklib.experiments.usefulness import certificates_by_gap, distances_by_task
 from booklib.methods.total_cover import total_cover
-from booklib.pages.display import run_of, say, show, table, use_style
+from booklib.pages.display import run_of, say, show, show_code, table, use_style
 from booklib.pages.verdicts import verdict
-from paperlib import nearest_by_class, separation_gap
+from paperlib.datasets.split import Split
 from paperlib.reporting.rounding import round_down, round_up
 from paperlib.reporting.style import GREY, ORANGE
 from paperlib.smoothness.held_out import HELD_OUT_BOUNDS, clopper_pearson
@@ -82,8 +83,16 @@ for n, delta_f in peaks.items():
 # of the *closest* two training points with different labels. An average has to beat a minimum, and
 # that is a lot to ask.
 #
-# To see how much, we take the 1-D problem and add coordinates of pure noise. The task stays as easy
-# as it was: a threshold on the first coordinate is always right.
+# Both distances come from the data alone. This function measures them for each *task* that a data
+# set offers: telling two of its classes apart, or all of them. It also counts the test points
+# within half the gap, which we shall need later.
+
+# %% tags=["remove-input"]
+show_code(distances_by_task)
+
+# %% [markdown]
+# To see how much the theorem asks, we take the 1-D problem and add coordinates of pure noise. The
+# task stays as easy as it was: a threshold on the first coordinate is always right.
 
 
 # %%
@@ -98,9 +107,9 @@ def draw(n, d):
 
 
 def with_noise(n, d):
-    (x, y), (new, _) = draw(n, d), draw(1000, d)
-    mean_distance = nearest_by_class(x, y, new).min(axis=1).mean()
-    return ceiling(mean_distance, separation_gap(x, y).distance, d)
+    split = Split(*draw(n, d), *draw(1000, d))
+    (task,) = distances_by_task(split, device="cpu")  # two classes make one task
+    return ceiling(task["mean_distance"], task["empirical_gap"], d)
 
 
 sizes, dimensions = (100, 1000, 10_000), range(1, 9)
@@ -131,10 +140,10 @@ show(
 # (vacuous-on-mnist)=
 # ## On MNIST
 #
-# Real images do not fill their cube, so they might fare better than noise. We have measured both
-# distances on MNIST, with the paper's 55,000 training images, and the 10,000 test images standing
-# for new points. To give the theorem every chance we did so for all ten digits together, and also
-# for each of the 45 tasks of telling just two digits apart, some of which are very easy.
+# Real images do not fill their cube, so they might fare better than noise. We have run
+# `distances_by_task` on MNIST, with the paper's 55,000 training images, and the 10,000 test images
+# standing for new points. To give the theorem every chance we look at all ten digits together, and
+# also at each of the 45 tasks of telling just two digits apart, some of which are very easy.
 
 # %%
 tasks = results("mnist_ceilings", scale).set_index("classes")
@@ -205,6 +214,8 @@ smoother network nor a sharper estimate of δ_f could save the bound.
 
 # %% tags=["remove-input"]
 most = max(on_line)
+caveat = f"""Even with just two of MNIST's digits to tell apart, it says nothing for
+{(pairs.ceiling <= 0).sum()} of the {len(pairs)} pairs"""
 verdict(
     "jin",
     "Abstract: a meaningful bound",
@@ -217,9 +228,7 @@ verdict(
     rule="""The bound beats guessing on the 1-D problem, where the paper evaluates
     it; a caveat if it is vacuous on MNIST""",
     agrees=on_line[most] > 0.5,
-    caveat=bool(ten.ceiling <= 0)
-    * f"""Even with just two of MNIST's digits to tell apart, it says nothing for
-    {(pairs.ceiling <= 0).sum()} of the {len(pairs)} pairs""",
+    caveat=caveat if ten.ceiling <= 0 else "",
 )
 
 # %% [markdown]
@@ -262,7 +271,34 @@ assert inside / tried < 0.1  # what guessing among ten digits would score
 # The first three need no labels for the held-out points. In exchange they assume that every
 # training image has only one correct label, and they need a value of $\delta_0$, which
 # [data bounds only from above](label_sets.py#gap-from-above). So we compute them for a range of
-# assumed values.
+# assumed values. The function below trains [Figure 6's network](training.py#jin-figure-6), and the
+# library's `held_out_bounds` counts the four events.
+
+# %% tags=["remove-input"]
+show_code(certificates_by_gap)
+
+# %% [markdown]
+# We try it on scikit-learn's small digits, with two assumed gaps. An epoch is only five steps here,
+# so it takes more of them to fit every training image.
+
+# %%
+digits = load_table("digits", seed)
+small = pd.DataFrame(
+    certificates_by_gap(digits, gaps=[0.5, 1], epochs=300, seed=seed, device="cpu")
+)
+by_gap = small.pivot(index="certificate", columns="delta_0", values="accuracy")
+by_gap = round_down(by_gap.loc[list(HELD_OUT_BOUNDS)], 2)
+print(f"empirical gap {small.empirical_gap[0]:.2f}")
+print(by_gap)
+if seed == 0:  # the run that the text describes
+    assert small.lower[0] > 0  # every training image is fitted
+    smooth_ball, margin_ball, neighbour, held_out = by_gap[1]
+    assert smooth_ball == margin_ball == 0 < neighbour < held_out / 2
+
+# %% [markdown]
+# Both kinds of ball come out empty. The agreeing neighbour gets somewhere only if we assume nearly
+# the whole empirical gap, and even then it is far behind the held-out labels. Here is the same for
+# MNIST, after 100 epochs.
 
 # %%
 certificates = results("mnist_certificates", scale)
@@ -299,7 +335,8 @@ table(
     source,
     ".1%",
 )
-balls, neighbour, held_out = possible.iloc[:2].max(), *possible.iloc[2:]
+smooth_ball, margin_ball, neighbour, held_out = possible
+balls = max(smooth_ball, margin_ball)
 assert balls <= neighbour < 0.5 < held_out
 say(f"""
 The two kinds of ball certify {balls:.1%}. Without any appeal to smoothness we get
