@@ -31,27 +31,30 @@ seed = 0
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
-import torch
 
 from booklib.experiments import published
-from booklib.experiments.kappa import (
+from booklib.experiments.kappa import SETTING, Setting, run_seeds
+from booklib.experiments.kappa_best import (
     PATIENCE,
-    SETTING,
     TRIAL_KAPPA,
-    Setting,
-    figure_points,
-    figure_runs,
-    run_seeds,
-    trends,
+    carry_on,
+    certified_ratio,
 )
+from booklib.experiments.kappa_summaries import figure_points, figure_runs, trends
 from booklib.experiments.registry import results
-from booklib.pages.display import panels, run_of, say, show, table, use_style
+from booklib.pages.display import (
+    panels,
+    run_of,
+    say,
+    show,
+    show_code,
+    table,
+    use_style,
+)
 from booklib.pages.figures import beside_the_paper
 from booklib.pages.verdicts import verdict
-from paperlib import inverse_modulus
 from paperlib.reporting.rounding import round_down, round_up
 from paperlib.reporting.style import BLUE, GREY, ORANGE
-from paperlib.training.loop import predict, train
 
 use_style()
 
@@ -64,13 +67,13 @@ use_style()
 # More data therefore brings hardly any new changes of label, but it pins each one down more
 # narrowly.
 #
-# For each run we keep two readings of the same network: the authors' estimate on a grid, and our
-# certified value.
+# For each run, [`run_seeds`](network_size.py#run-seeds-code) keeps two readings of the same
+# network: the authors' estimate on a grid, and our certified value.
 
 # %%
-seeds, cpu = range(seed, seed + 6), torch.device("cpu")
+seeds = range(seed, seed + 6)
 for n in (5, 10, 20):
-    few = pd.DataFrame(run_seeds(Setting(3, 50, n), seeds, cpu))
+    few = pd.DataFrame(run_seeds(Setting(3, 50, n), seeds, device="cpu"))
     ratio, certified = few.ratio.mean(), few.certified_ratio.mean()
     print(f"n = {n:2}: on the grid {ratio:.3f}, certified {certified:.3f}")
 
@@ -105,7 +108,7 @@ show(
 
 # %% tags=["remove-input"]
 planned = (published.figures_7_8().figure == "8").sum()
-complete = (points.runs >= 50).sum()
+incomplete = planned - (points.runs >= 50).sum()
 verdict(
     "jin",
     "Figure 8",
@@ -114,8 +117,7 @@ verdict(
     ours=f"{close.sum()} of {len(points)} agree with the authors' outputs",
     rule="Nine in ten lie within 3 combined standard errors",
     agrees=close.mean() >= 0.9,
-    not_run=f"All 50 runs, at {planned - complete} points"
-    * int(complete < planned),
+    not_run=f"All 50 runs, at {incomplete} points" if incomplete else "",
 )
 
 # %% [markdown]
@@ -228,32 +230,32 @@ show(
 # That looks bad for the assumption. But read Equation 4 again: it asks for a *suitable* trained
 # network, and we have looked at just one checkpoint of each run, the one at which the authors' rule
 # stopped. We [know](stopping.py#stopping-on-mnist) that this rule can take a wobble for the peak.
-# So let us train one of the low runs again, and carry on. To keep this page quick, we take the
-# lowest among the smallest networks and training sets.
+# So let us train a low run again from its seed, and carry on. This function follows the authors'
+# rule as before, but also certifies every tenth step. Once the rule has stopped, it goes on until
+# some checkpoint reaches the `floor`, or the ratio no longer improves.
+
+# %% tags=["remove-input"]
+show_code(carry_on, certified_ratio)
+
+# %% [markdown]
+# To keep this page quick, we take the lowest run among the smallest networks and training sets. We
+# want to see 600 more steps of its curve, so for once we set the floor out of reach.
 
 # %%
 small = runs.query("hidden_layers == 2 and n <= 20")
 worst = next(small.nsmallest(1, "certified_ratio").itertuples())
-model, labels = Setting(2, worst.width, worst.n).draw(worst.seed)
-x = np.linspace(0, 1, worst.n)[:, None]
-
-
-def measure(model):
-    eps = predict(model, x).softmax(1)[np.arange(len(x)), labels].min().item() - 0.5
-    delta_f = inverse_modulus(model, eps).lower if eps > 0 else 0
-    return {"ratio": delta_f * (len(x) - 1)}
-
-
-steps = worst.steps + 600
-history = train(model, x, labels, steps=steps, callbacks=[measure], device="cpu")
-reported = round_down(worst.certified_ratio, 3)
-print(f"the rule stopped at step {worst.steps}, with {reported:.3f}")
-print("a later checkpoint passes:", history.ratio.max() >= TRIAL_KAPPA)
+setting = Setting(worst.hidden_layers, worst.width, worst.n)
+result, history = carry_on(
+    setting, worst.seed, floor=np.inf, max_steps=worst.steps + 600, device="cpu"
+)
+reported = round_down(result["certified_ratio"], 3)
+print(f"the rule stopped at step {result['steps']}, with {reported:.3f}")
+print("a later checkpoint passes:", result["best_lower"] >= TRIAL_KAPPA)
 
 # %% tags=["hide-input"]
 (axes,) = panels(1, (4.7, 2.8))
-axes.plot(history.step, history.ratio, ".-", color=BLUE)
-axes.axvline(worst.steps, color=ORANGE, label="the rule stops")
+axes.plot(history.step, history.lower, ".-", color=BLUE)
+axes.axvline(result["steps"], color=ORANGE, label="the rule stops")
 axes.axhline(TRIAL_KAPPA, color="k", ls="--", lw=1, label="our trial κ")
 axes.set(xlabel="step", ylabel=r"certified $\delta_f / \delta_T$")
 axes.legend(loc="upper left")
@@ -270,8 +272,8 @@ show(
 # ### Every low run, by its best checkpoint
 #
 # The fair test does the same for all the low runs. A run that has passed needs no more training,
-# since one suitable checkpoint is all that the assumption asks for. Each of the others we train
-# again from its seed, certifying every tenth step, until it passes or stops improving.
+# since one suitable checkpoint is all that the assumption asks for. Each of the others we have
+# given to `carry_on`, with our trial $\kappa$ as the floor.
 
 # %%
 again = results("kappa_best", scale)[[*SETTING, "seed", "best_lower", "best_step"]]
@@ -300,23 +302,29 @@ table(
     source,
 )
 extra = (followed.best_step - followed.steps)[passes].clip(lower=0)
-failed, missing = int((~passes).sum()), len(low) - len(followed)
+failed = int((~passes).sum())
+missing = len(low) - len(followed)
 passed = int((best.best >= TRIAL_KAPPA).sum())
-say(
-    f"""
+say(f"""
 Half of those that pass do so within {extra.median():.0f} steps of the authors'
 stop, and the slowest takes {extra.max():,.0f}. In all, {passed:,} of the
 {len(runs):,} runs have a checkpoint with a certified ratio of at least
 {TRIAL_KAPPA}. We ended each run as soon as it passed, so a higher floor may well
 hold.
-"""
-    + bool(failed)
-    * f"""
-The lowest of the other runs gets to {round_up(followed.best_lower.min(), 3):.3f}.
-That does not rule out a suitable network for its training set, but training from
-this start did not find one.
-"""
-)
+""")
+if failed:
+    lowest = round_up(followed.best_lower.min(), 3)
+    say(f"""
+    The lowest of the other runs gets to {lowest:.3f}. That does not rule out a
+    suitable network for its training set, but training from this start did not find
+    one.
+    """)
+caveat = not_run = ""
+if len(low) and not failed:
+    caveat = f"""The authors' stopping rule does not always find it: it leaves
+    {len(low)} runs below {TRIAL_KAPPA}, the least at {least}"""
+if missing:
+    not_run = f"{missing} low runs; `paperlib run kappa_best` adds them"
 verdict(
     "jin",
     "Equation 4",
@@ -325,12 +333,9 @@ verdict(
     ours=f"""{passed:,} of {len(runs):,} runs have a checkpoint with a certified
     ratio of at least {TRIAL_KAPPA}""",
     rule=f"Every run of Figure 8 has a checkpoint that reaches {TRIAL_KAPPA}",
-    agrees=False if failed else None if missing else True,
-    caveat=bool(len(low) and not failed)
-    * f"""The authors' stopping rule does not always find it: it leaves {len(low)}
-    runs below {TRIAL_KAPPA}, the least at {least}""",
-    not_run=f"{missing} low runs; `paperlib run kappa_best` adds them"
-    * bool(missing),
+    agrees=None if missing and not failed else not failed,
+    caveat=caveat,
+    not_run=not_run,
 )
 
 # %% [markdown]

@@ -29,21 +29,30 @@ seed = 0
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
-import torch
 
 from booklib.data.toy import gaussian_process_labels
 from booklib.experiments import published
 from booklib.experiments.kappa import (
     SETTING,
+    FirstFall,
     Setting,
-    figure_points,
-    figure_runs,
+    draw_ensemble,
+    on_the_grid,
+    polyline_of,
     run_seeds,
-    trends,
 )
+from booklib.experiments.kappa_summaries import figure_points, figure_runs, trends
 from booklib.experiments.registry import results
 from booklib.methods.grid_estimate import grid_estimate
-from booklib.pages.display import panels, run_of, say, show, table, use_style
+from booklib.pages.display import (
+    panels,
+    run_of,
+    say,
+    show,
+    show_code,
+    table,
+    use_style,
+)
 from booklib.pages.figures import beside_the_paper
 from booklib.pages.verdicts import verdict
 from paperlib.reporting.style import COLOURS, ORANGE
@@ -84,8 +93,15 @@ show(
 # paper stops once it begins to fall, and the authors' program supplies the details. It trains by
 # Adam on all ten points, from PyTorch's default random weights. Every ten steps it
 # [estimates $\delta_f$ on a grid](smoothness.py#half-the-directions) of 10,000 points. At the first
-# fall it stops, and reports the highest value so far. Here is one such run, for three hidden layers
-# of 50 units.
+# fall it stops, and reports the highest value so far. A `Setting` draws the network and the problem
+# for a run.
+
+# %% tags=["remove-input"]
+show_code(Setting)
+
+# %% [markdown]
+# Let us follow one run by hand, for three hidden layers of 50 units, and go on past its stop to see
+# the whole curve.
 
 # %%
 setting = Setting(hidden_layers=3, width=50, n=10)
@@ -93,7 +109,8 @@ model, labels = setting.draw(seed)  # a fresh network, and a fresh problem
 
 
 def measure(model):
-    eps = predict(model, x).softmax(1)[np.arange(10), labels].min().item() - 0.5
+    confidence = predict(model, x).softmax(1)[np.arange(10), labels]
+    eps = confidence.min().item() - 0.5
     return {"ratio": grid_estimate(model, eps) / (1 / 9) if eps > 0 else 0}
 
 
@@ -116,15 +133,38 @@ show(
 )
 
 # %% [markdown]
+# (run-seeds-code)=
 # ## A small sweep
 #
-# `run_seeds` does the same for several seeds at once, by stacking their networks into one batch.
-# Let us compare that network with one three times as deep, on ten problems each.
+# The figure needs thousands of runs, and such small networks train faster together, stacked into
+# one batch. `run_seeds` does that. Each of its runs has a `FirstFall`, which applies the authors'
+# rule. At the end it also certifies $\delta_f$ for the network at the peak, which the next chapter
+# will need.
+
+# %% tags=["remove-input"]
+show_code(run_seeds, FirstFall)
+
+# %% [markdown]
+# Three helpers are folded away below. One stacks the networks. The other two make the grid cheap: a
+# ReLU network on the line is straight between its kinks, so it is enough to evaluate it there.
+
+# %% tags=["remove-input", "hide-output"]
+show_code(draw_ensemble, polyline_of, on_the_grid)
+
+# %% [markdown]
+# For our seed it should report the orange dot. Then let us compare that network with one three
+# times as deep, on ten problems each.
 
 # %%
-seeds, cpu = range(seed, seed + 10), torch.device("cpu")
+(run,) = run_seeds(setting, [seed], device="cpu")
+print(f"ratio {run['ratio']:.2f}, stopped at step {run['steps']}")
+if len(falls):  # our 400 steps by hand were enough
+    assert np.isclose(run["ratio"], until_the_fall.max())
+
+# %%
+seeds = range(seed, seed + 10)
 for depth in (3, 9):
-    few = pd.DataFrame(run_seeds(Setting(depth, 50, 10), seeds, cpu)).ratio
+    few = pd.DataFrame(run_seeds(Setting(depth, 50, 10), seeds, device="cpu")).ratio
     spread = f"from {few.min():.2f} to {few.max():.2f}"
     print(f"{depth} hidden layers: mean ratio {few.mean():.2f}, {spread}")
 
@@ -135,12 +175,12 @@ for depth in (3, 9):
 # (jin-figure-7)=
 # ## Every point of Figure 7
 #
-# We have run all the settings of the figure. The authors have published the outputs behind it, so
-# we can compare numbers rather than pictures. Their random problems are not ours, and two means of
-# 50 runs will differ by chance. How much? The **standard error** of a mean is the standard
-# deviation of the runs, divided by the square root of their number. For the difference of two
-# means, the two standard errors add in squares. `figure_points` measures each difference in that
-# unit, and calls it `z`. Chance alone seldom makes it larger than 3.
+# We have given `run_seeds` all the settings of the figure. The authors have published the outputs
+# behind it, so we can compare numbers rather than pictures. Their random problems are not ours, and
+# two means of 50 runs will differ by chance. How much? The **standard error** of a mean is the
+# standard deviation of the runs, divided by the square root of their number. For the difference of
+# two means, the two standard errors add in squares. `figure_points` measures each difference in
+# that unit, and calls it `z`. Chance alone seldom makes it larger than 3.
 
 # %%
 kappa = results("kappa", scale)
@@ -172,10 +212,14 @@ show(
 own = by_depth[by_depth.width == by_depth.width.max()].set_index("hidden_layers")
 wide = by_width[by_width.hidden_layers == 2].set_index("width")["mean"]
 runs = kappa.merge(points[SETTING].drop_duplicates())
-unfitted, short = runs[runs.status != "ok"], points[points.runs < 50]
+unfitted = runs[runs.status != "ok"]
+short = points[points.runs < 50]
 planned = published.figures_7_8().figure.str.startswith("7").sum()
-lacking = f"{planned - len(points)} of the points. " * int(planned > len(points))
+lacking = caveat = ""
+if planned > len(points):
+    lacking += f"{planned - len(points)} of the points. "
 if len(short):
+    caveat = "Some points rest on fewer runs, and so test less"
     lacking += f"""The paper's 50 repeats at {len(short)} points, of width
     {short.width.min():,} or more, where we have as few as {short.runs.min()};
     `paperlib run kappa --full --only-new` adds the rest"""
@@ -198,7 +242,7 @@ verdict(
     ours=f"{close.sum()} of {len(points)} agree with the authors' outputs",
     rule="Nine in ten lie within 3 combined standard errors",
     agrees=close.mean() >= 0.9,
-    caveat="Some points rest on fewer runs, and so test less" * bool(len(short)),
+    caveat=caveat,
     not_run=lacking,
 )
 
@@ -249,7 +293,7 @@ verdict(
     width {-width.slope.mean():.3f}""",
     rule="All six slopes are negative, and each for depth is below each for width",
     agrees=(slopes.slope < 0).all() and depth.slope.max() < width.slope.min(),
-    caveat="Some slope is within two standard errors of 0" * (not clear.all()),
+    caveat="" if clear.all() else "Some slope is within two standard errors of 0",
 )
 
 # %% [markdown]
