@@ -225,7 +225,8 @@ _, axes = plt.subplots(figsize=(4.7, 2.6))
 for place, (name, tag) in enumerate(truths.items()):
     edges = (0.5, 0.5) if name == "sharp step" else (high, low)
     for k, (edge, colour) in enumerate(zip(edges, (BLUE, ORANGE), strict=True)):
-        height, words = -place + 0.13 - 0.26 * k, f"label {k + 1}" * (place == 0)
+        height = -place + 0.13 - 0.26 * k
+        words = f"label {k + 1}" if place == 0 else ""
         axes.plot([k, edge], [height] * 2, color=colour, lw=3, label=words)
         face = colour if tag(np.array([edge]))[0, k] else "white"
         axes.plot(edge, height, "o", ms=8, color=colour, mfc=face)
