@@ -1,4 +1,7 @@
-"""How many examples a bound needs before it says something."""
+"""How many examples a bound needs before it says something.
+
+See the chapter "From covers to the margin bound".
+"""
 
 import math
 from collections.abc import Callable
@@ -21,5 +24,8 @@ def examples_needed(gap: Callable[[float], float], target: float) -> float:
             enough = gap(middle) <= target
         except InputError:  # the theorem does not apply yet
             enough = False
-        low, high = (low, middle) if enough else (middle, high)
+        if enough:
+            high = middle
+        else:
+            low = middle
     return high if high < _MOST_EXAMPLES else math.inf
