@@ -35,10 +35,25 @@ import torch
 from booklib.data.changes import with_wrong_labels
 from booklib.data.toy import load_table
 from booklib.experiments.registry import results
-from booklib.experiments.weight_size import FIXED_BUDGET, FIXED_WIDTH
-from booklib.methods.budget import project_l1, squared_error, train_within_budget
-from booklib.pages.display import panels, run_of, say, show, table, use_style
+from booklib.experiments.weight_size import FIXED_BUDGET, FIXED_WIDTH, budget_run
+from booklib.methods.budget import (
+    UnitSteps,
+    project_l1,
+    project_units,
+    squared_error,
+    train_within_budget,
+)
+from booklib.pages.display import (
+    panels,
+    run_of,
+    say,
+    show,
+    show_code,
+    table,
+    use_style,
+)
 from booklib.pages.verdicts import verdict
+from paperlib.datasets.split import Split
 from paperlib.reporting.style import BLUE, GREEN, GREY, ORANGE
 from paperlib.training.loop import predict, train
 from paperlib.training.networks import dense_network
@@ -84,6 +99,12 @@ print(project_l1(torch.tensor([[3.0, -2.0, 0.5]]), budget=3.0).numpy())
 # The size was 5.5. Moving each weight by 1 wipes out the smallest, and leaves the size 3. So a
 # tight budget makes a unit **sparse**: it keeps a few inputs and drops the rest.
 #
+# `train_within_budget` does this to every unit after every step. Its code is folded away here.
+
+# %% tags=["remove-input", "hide-output"]
+show_code(train_within_budget, project_units, UnitSteps)
+
+# %% [markdown]
 # ## A small version
 #
 # We tell odd digits from even ones again, on 300 of scikit-learn's images. A network can overfit
@@ -96,33 +117,36 @@ x, digit, x_test, digit_test = load_table("digits", seed)
 
 
 def noisy(digits):
-    return 2 * with_wrong_labels(digits % 2, wrong, seed) - 1
+    return with_wrong_labels(digits % 2, wrong, seed)
 
 
-def error(model, points, labels):
-    return np.mean(labels * predict(model, points)[:, 0].numpy() <= 0)
-
-
-few, y, y_test = x[:300], noisy(digit[:300]), noisy(digit_test)
+few = Split(x[:300], noisy(digit[:300]), x_test, noisy(digit_test))
 
 # %% [markdown]
+# (budget-run)=
+# ### One run
+#
 # One run trains a layer of tanh units and an output unit on the squared error, as the paper
-# imagines, with the same budget for every unit. We start from 32 hidden units and the budget 8.
-# First we change the width, and then the budget.
+# imagines, with the same budget for every unit. An example is a mistake if its margin is not
+# positive. Besides the two errors, the function notes how large the margins are, and a
+# certificate that [the next chapter](certificate.py) explains.
 
+# %% tags=["remove-input"]
+show_code(budget_run)
+
+# %% [markdown]
+# We start from 32 hidden units and the budget 8. First we change the width, and then the budget.
+# On so few images, we take fewer steps and longer ones.
 
 # %%
-def run(width, budget):
-    model = train_within_budget(
-        few, y, [width], [budget, budget], steps=300, seed=seed, device="cpu"
-    )
-    seen, unseen = error(model, few, y), error(model, x_test, y_test)
-    return [width, budget, seen, unseen, unseen - seen]
+rows = []
+for width, budget in [(8, 8), (32, 8), (128, 8), (32, 2), (32, 32)]:
+    run = budget_run(few, width, budget, seed, "cpu", steps=300, learning_rate=0.05)
+    seen, unseen = run["train_error"], run["test_error"]
+    rows.append([width, budget, seen, unseen, unseen - seen])
 
-
-settings = [(8, 8), (32, 8), (128, 8), (32, 2), (32, 32)]
 columns = ["Width", "Budget", "Training error", "Test error", "Gap"]
-small = pd.DataFrame([run(*setting) for setting in settings], columns=columns)
+small = pd.DataFrame(rows, columns=columns)
 table(small, "Sixteenfold changes of the width, and of the budget.", formats="z.3f")
 
 # %% tags=["remove-input"]
@@ -137,8 +161,8 @@ so differences of a few hundredths are noise. For a verdict we need more.
 # (size-or-number)=
 # ## Two sweeps on MNIST
 #
-# The stored runs do the same on 1,000 MNIST digits, shrunk to 14 × 14 pixels, with several seeds
-# and 10,000 test images. They use three kinds of label:
+# The stored runs call `budget_run` on 1,000 MNIST digits, shrunk to 14 × 14 pixels, with several
+# seeds and 10,000 test images. They use three kinds of label:
 #
 # - **real**: odd against even;
 # - **noisy**: the same, with a fifth of the labels flipped;
@@ -286,17 +310,25 @@ verdict(
 # say.
 
 # %%
-centre, y_held = few.mean(axis=0), noisy(digit[300:600])
+centre = few.x_train.mean(axis=0)
+x_held, y_held = x[300:600], noisy(digit[300:600])
+
+
+def error(model, points, labels):
+    margins = (2 * labels - 1) * predict(model, points - centre)[:, 0].numpy()
+    return np.mean(margins <= 0)
+
+
+def largest_unit(layer):
+    return (layer.weight.abs().sum(1) + layer.bias.abs()).max()
 
 
 def watch(model):
-    sizes = [
-        (layer.weight.abs().sum(1) + layer.bias.abs()).max() for layer in model[::2]
-    ]
+    hidden, _tanh, output = model
     return {
-        "size": sizes[0] * sizes[1],
-        "validation": error(model, x[300:600] - centre, y_held),
-        "test": error(model, x_test - centre, y_test),
+        "size": largest_unit(hidden) * largest_unit(output),
+        "validation": error(model, x_held, y_held),
+        "test": error(model, few.x_test, few.y_test),
     }
 
 
@@ -307,8 +339,8 @@ def history(decay, start):
     descent = partial(torch.optim.SGD, momentum=0.9, weight_decay=decay)
     return train(
         model,
-        few - centre,
-        y,
+        few.x_train - centre,
+        2 * few.y_train - 1,
         steps=600,
         learning_rate=0.03,
         loss=squared_error,

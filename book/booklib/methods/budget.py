@@ -1,4 +1,7 @@
-"""Training two-class networks with an l1 budget for each unit, as Bartlett's classes demand."""
+"""Training two-class networks with an l1 budget for each unit, as Bartlett's classes demand.
+
+See the chapter "The size of the weights against their number".
+"""
 
 import math
 from collections.abc import Callable, Iterable, Sequence
@@ -20,68 +23,76 @@ def project_l1(rows: Tensor, budget: float) -> Tensor:
     >>> project_l1(torch.tensor([[3.0, -2.0, 0.5]]), 3.0)
     tensor([[ 2., -1.,  0.]])
     """
-    return (_project_by_newton if rows.is_cpu else _project_by_sorting)(rows, budget)
+    if rows.is_cpu:
+        return _project_by_newton(rows, budget)
+    return _project_by_sorting(rows, budget)
 
 
 def _project_by_sorting(rows: Tensor, budget: float) -> Tensor:
     """Slower on a CPU, but with no test that would make a GPU wait for the host."""
     sums = rows.abs().sort(1, descending=True).values.cumsum(1)
     counts = torch.arange(1, rows.shape[1] + 1, device=rows.device)
-    rest = (rows.abs() - ((sums - budget) / counts).amax(1, keepdim=True).clamp_min(0)).clamp_min(0)
+    threshold = ((sums - budget) / counts).amax(1, keepdim=True).clamp_min(0)
+    rest = (rows.abs() - threshold).clamp_min(0)
     return rows.sign() * rest * (budget / rest.sum(1, keepdim=True).clamp_min(budget))
 
 
 def _project_by_newton(rows: Tensor, budget: float) -> Tensor:
-    size, cut = rows.abs(), rows.new_zeros(len(rows), 1)
-    while True:  # Newton's method for the threshold; it ends when no entry drops out
-        rest = (size - cut).clamp_min_(0)
+    """Raise the threshold that every entry loses, until what is left fits the budget."""
+    magnitudes = rows.abs()
+    threshold = rows.new_zeros(len(rows), 1)
+    while True:
+        rest = (magnitudes - threshold).clamp_min_(0)
         excess = (rest.sum(1, keepdim=True) - budget).clamp_min_(0)
-        higher = cut + excess / rest.sign().sum(1, keepdim=True).clamp_min_(1)
-        if not ((excess > 1e-5 * budget) & (higher > cut)).any():
+        survivors = rest.sign().sum(1, keepdim=True).clamp_min_(1)
+        higher = threshold + excess / survivors
+        unfinished = (excess > 1e-5 * budget) & (higher > threshold)
+        if not unfinished.any():
             return rows.sign() * rest * (budget / (budget + excess))
-        cut = higher
-
-
-def _linears(model: nn.Module) -> list[nn.Linear]:
-    return [layer for layer in model.modules() if isinstance(layer, nn.Linear)]
+        threshold = higher
 
 
 @torch.no_grad()
-def _project(budgets: Sequence[float], model: nn.Module) -> None:
-    for layer, budget in zip(_linears(model), budgets, strict=True):
-        # A hair inside the ball, so that rounding cannot lift a unit to the next grid value.
-        rows = project_l1(torch.cat([layer.weight, layer.bias[:, None]], 1), budget * (1 - 1e-5))
-        layer.weight.copy_(rows[:, :-1])
-        layer.bias.copy_(rows[:, -1])
+def project_units(layers: Sequence[nn.Linear], budgets: Sequence[float]) -> None:
+    """Move each unit, bias included, to the nearest weights within its budget."""
+    for layer, budget in zip(layers, budgets, strict=True):
+        units = torch.cat([layer.weight, layer.bias[:, None]], 1)
+        # A hair inside, lest rounding lift a certificate's size by a grid step.
+        units = project_l1(units, budget * (1 - 1e-5))
+        layer.weight.copy_(units[:, :-1])
+        layer.bias.copy_(units[:, -1])
 
 
-class _UnitSteps(torch.optim.Optimizer):
-    """Momentum steps of one length for each unit, which shrinks to 0 along a cosine.
+class UnitSteps(torch.optim.Optimizer):
+    """Momentum steps of one length for each unit, shrinking to 0 along a cosine.
 
-    Adam scales each weight by itself. That turns the step away from the gradient, and after
-    projection it no longer tells which inputs deserve the budget.
+    Adam scales each weight by itself. That turns the step away from the gradient,
+    and after projection it no longer tells which inputs deserve the budget.
     """
 
     def __init__(self, params: Iterable[Tensor], lr: float, steps: int) -> None:
-        tensors = list(params)
-        groups = [{"params": tensors[i : i + 2]} for i in range(0, len(tensors), 2)]
-        super().__init__(groups, {"lr": lr, "done": 0, "steps": steps})
+        tensors = list(params)  # a weight and a bias for each layer
+        layers = [{"params": tensors[i : i + 2]} for i in range(0, len(tensors), 2)]
+        super().__init__(layers, {"lr": lr, "done": 0, "steps": steps})
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> None:  # type: ignore[override]
-        for group in self.param_groups:
-            weight, bias = group["params"]
+        for layer in self.param_groups:
+            weight, bias = layer["params"]
             gradient = torch.cat([weight.grad, bias.grad[:, None]], 1)
-            momentum = self.state[weight].setdefault("momentum", gradient).lerp_(gradient, 0.1)
-            length = group["lr"] * (1 + math.cos(math.pi * group["done"] / group["steps"])) / 2
-            move = length * momentum / momentum.norm(dim=1, keepdim=True).clamp_min(1e-30)
+            momentum = self.state[weight].setdefault("momentum", gradient)
+            momentum.lerp_(gradient, 0.1)
+            angle = math.pi * layer["done"] / layer["steps"]
+            length = layer["lr"] * (1 + math.cos(angle)) / 2
+            norms = momentum.norm(dim=1, keepdim=True).clamp_min(1e-30)
+            move = length * momentum / norms
             weight -= move[:, :-1]
             bias -= move[:, -1]
-            group["done"] += 1
+            layer["done"] += 1
 
 
 def squared_error(outputs: Tensor, labels: Tensor) -> Tensor:
-    """The paper's loss: the mean squared distance of the one output from the label in {-1, 1}."""
+    """The paper's loss, for one output and labels in {-1, 1}."""
     return (outputs[:, 0] - labels).square().mean()
 
 
@@ -98,7 +109,7 @@ def train_within_budget(
     seed: int = 0,
     **options: Any,
 ) -> nn.Sequential:
-    """A trained network with one output, in which no unit's l1 norm exceeds its layer's budget.
+    """A trained network with one output, in which no unit exceeds its budget.
 
     Args:
         y: Labels in {-1, 1}.
@@ -107,13 +118,18 @@ def train_within_budget(
         learning_rate: The l2 length of a unit's first step.
         options: Passed to :func:`paperlib.training.loop.train`.
     """
-    if len(budgets) != len(widths) + 1 or min(budgets) <= 0:
-        raise InputError("need a positive budget for each hidden layer, and one for the output")
+    sizes = [x.shape[1], *widths, 1]
     dtype = torch.float32 if x.dtype == np.float32 else torch.float64
-    model = dense_network([x.shape[1], *widths, 1], seed=seed, activation=activation, dtype=dtype)
-    with torch.no_grad():  # shrink rather than project, which would switch most units off
-        for layer, budget in zip(_linears(model), budgets, strict=True):
-            layer.weight *= (budget / layer.weight.abs().sum(1, keepdim=True)).clamp(max=1)
+    model = dense_network(sizes, seed=seed, activation=activation, dtype=dtype)
+    layers = [layer for layer in model if isinstance(layer, nn.Linear)]
+    if len(budgets) != len(layers) or min(budgets) <= 0:
+        raise InputError("need a positive budget for each layer, the output too")
+
+    # Shrink the random start. Projecting it would switch most units off.
+    with torch.no_grad():
+        for layer, budget in zip(layers, budgets, strict=True):
+            spent = layer.weight.abs().sum(1, keepdim=True)
+            layer.weight *= (budget / spent).clamp(max=1)
     train(
         model,
         x,
@@ -122,8 +138,8 @@ def train_within_budget(
         loss=loss,
         learning_rate=learning_rate,
         seed=seed,
-        optimizer=partial(_UnitSteps, steps=steps),
-        constrain=partial(_project, budgets),
+        optimizer=partial(UnitSteps, steps=steps),
+        constrain=lambda _: project_units(layers, budgets),
         **options,
     )
     return model
