@@ -22,9 +22,7 @@
 # [notation](#notation-bartlett).
 
 # %% tags=["parameters"]
-scale = (
-    "stored"  # or "paper", to train on all pairs of MNIST digits on this machine
-)
+scale = "stored"  # or "paper", to train on MNIST on this machine
 seed = 0
 m = 100_000  # training examples for the first certificate
 
@@ -35,11 +33,22 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
-from booklib.experiments.digit_pairs import NEGLIGIBLE
+from booklib.data.toy import load_table
+from booklib.experiments.digit_pairs import (
+    NEGLIGIBLE,
+    anatomy,
+    answers,
+    certify_pair,
+    other_bounds,
+    own_norm_bound,
+    signed,
+    small_network,
+    smoothed_bound,
+)
 from booklib.experiments.registry import results
 from booklib.methods.budget import train_within_budget
 from booklib.methods.sample_size import examples_needed
-from booklib.pages.display import run_of, say, show, table, use_style
+from booklib.pages.display import run_of, say, show, show_code, table, use_style
 from booklib.pages.verdicts import Statement, check, settled, verdict
 from paperlib import weight_certificate
 from paperlib.reporting.rounding import outward, round_up
@@ -176,10 +185,8 @@ def gap(size, t, n, m, delta):
 # unit, which listens to the single best input.
 
 # %%
-inputs, signs = (
-    rng.choice([-1.0, 1.0], (200, 2000)),
-    rng.choice([-1, 1], (300, 200)),
-)
+inputs = rng.choice([-1.0, 1.0], (200, 2000))
+signs = rng.choice([-1, 1], (300, 200))
 reached = np.abs(signs @ np.tanh(inputs) / 200).max(axis=1).mean()
 allowed = complexity(size=1, n=2000, m=200)
 print(
@@ -352,6 +359,27 @@ print(f"error on fresh points: {mistakes.mean():.3f}")
 # all the pair's training images, with pixels stretched to $[-1, 1]$. There are only about 12,000
 # images, so the budget must be tight: it is 1 for every unit. We treat MNIST's images as
 # independent draws, as is usual, although many come from each writer.
+#
+# Here is the code: `small_network` trains, and `certify_pair` measures.
+
+# %% tags=["remove-input"]
+show_code(signed, small_network, answers, certify_pair)
+
+# %% [markdown]
+# We try it first on the zeros and ones among scikit-learn's small digits.
+
+# %%
+small = signed(load_table("digits", seed).only([0, 1]))
+network = small_network(small, seed, device="cpu")
+row = certify_pair(network, small)
+print(f"{row['examples']} examples, test error {row['test_error']:.2f}")
+print(f"margin error {row['margin_error']:.2f}, gap {row['rademacher_gap']:.2f}")
+print(f"error at most {round_up(row['certificate'], 2):.2f}")
+assert row["test_error"] < 0.1 and row["rademacher_gap"] > 0.5
+
+# %% [markdown]
+# The network is good, but its certificate is vacuous, and the gap is to blame. The gap falls like
+# $1/\sqrt m$, so MNIST's many examples should help.
 
 # %%
 pairs = results("digit_pairs", scale).set_index(["first", "second"])
@@ -426,6 +454,17 @@ nothing.
 # which means not negligible, and see how many test answers change if we delete all the others, or
 # if we replace $\tanh z$ by $z$.
 
+# %% tags=["remove-input"]
+show_code(anatomy)
+
+# %%
+inside = anatomy(network, small.x_test)
+print(f"{inside['weights_in_use']} of {inside['weights']:,} weights are in use")
+print(f"without the tanh, {inside['changed_by_linearising']} answers change")
+
+# %% [markdown]
+# That is our network for the small digits. Here are those for MNIST.
+
 # %% tags=["hide-input"]
 parts = results("pair_anatomy", scale).set_index(["first", "second"])
 headings = {
@@ -457,11 +496,12 @@ are in use, and they read {used.pixels_in_use} pixels. Removing the tanh changes
 {changed} of the {images:,} answers of the {len(parts)} networks. We have certified a sparse linear
 classifier in disguise.
 
-So we also trained one linear unit of size 1 on each pair; those are the crosses in the figure. Its
-certificate is the better one for {better} of the {len(pairs)} pairs, and its median test error is
-{linear.test_error.median():.3f}. For {name} it certifies {by_line:.3f}, against the network's
-{round_up(top.certificate, 3):.3f}, both before paying for the choice of the pair. The hidden layer
-squeezes the margins and adds a term to the complexity, and gives little in return.
+So we also trained one linear unit of size 1 on each pair, by `small_network` with `widths=()`;
+those are the crosses in the figure. Its certificate is the better one for {better} of the
+{len(pairs)} pairs, and its median test error is {linear.test_error.median():.3f}. For {name} it
+certifies {by_line:.3f}, against the network's {round_up(top.certificate, 3):.3f}, both before
+paying for the choice of the pair. The hidden layer squeezes the margins and adds a term to the
+complexity, and gives little in return.
 """)
 
 # %% [markdown]
@@ -469,7 +509,7 @@ squeezes the margins and adds a term to the complexity, and gives little in retu
 # it had many examples and two inputs. At a given margin, the gap grows about in proportion to the
 # budget, so each doubling needs up to four times the data. The networks of
 # [the last chapter](weight_size.py#size-or-number), which really fit their training sets, are far
-# out of reach.
+# out of reach. [Its function](weight_size.py#budget-run) noted their certificates.
 
 # %%
 sweep = results("weight_sweep", scale)
@@ -553,6 +593,25 @@ table(
 #   in place of $\sqrt m$. Here a row holds one pixel's values in all the images. That bounds the
 #   complexity on our sample only. Passing to its mean takes
 #   [McDiarmid's inequality](tools.py#tool-mcdiarmid) a second time, which triples the last term.
+#
+# The stand-in goes to `small_network` as its `loss`, and `other_bounds` adds the two new bounds to
+# the plain one. The code for the data's own norm is folded away.
+
+# %% tags=["remove-input"]
+show_code(smoothed_bound, other_bounds)
+
+# %% tags=["remove-input", "hide-output"]
+show_code(own_norm_bound)
+
+# %%
+others = other_bounds(network, small.x_train, small.y_train)
+print(f"plain    {round_up(row['certificate'], 2):.2f}")
+print(f"ramp     {round_up(others['ramp'], 2):.2f}")
+print(f"own norm {round_up(others['own_norm'], 2):.2f}")
+assert min(others["ramp"], others["own_norm"]) > 0.5
+
+# %% [markdown]
+# Neither rescues our network for the small digits. On MNIST we try all four changes.
 
 # %% tags=["hide-input"]
 tried = results("tightening", scale)

@@ -26,6 +26,7 @@ repeats = 30  # training sets for each problem of the simulation
 
 # %% tags=["imports"]
 from hashlib import sha256
+from math import ceil
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -36,9 +37,24 @@ from scipy.spatial import KDTree
 from scipy.special import gammaln, logsumexp
 
 from booklib.data.toy import load_table
-from booklib.experiments.later_bounds import DELTA, DESIGNS, HALVES, PAIRS, TEN
+from booklib.experiments.later_bounds import (
+    DELTA,
+    DESIGNS,
+    HALVES,
+    PAIRS,
+    TEN,
+    certify_cover,
+)
 from booklib.experiments.registry import results
-from booklib.pages.display import panels, run_of, say, show, table, use_style
+from booklib.pages.display import (
+    panels,
+    run_of,
+    say,
+    show,
+    show_code,
+    table,
+    use_style,
+)
 from booklib.pages.verdicts import Statement, check, settled, verdict
 from paperlib import StrokeDirections, cover_certificate, separation_gap
 from paperlib.reporting.rounding import round_up
@@ -86,7 +102,8 @@ def by_hash(point):
 
 def walk(x, y, key=by_hash):
     order = sorted(range(len(x)), key=lambda i: (key(x[i]), y[i]))
-    picked, before = order[:1], 0
+    picked = order[:1]
+    before = 0
     while len(picked) > before:
         before = len(picked)
         for i in order:
@@ -182,7 +199,8 @@ show(
 # try a tempting variant, which orders the examples by their distance from the data's mean.
 
 # %%
-x, y, x_test, y_test = load_table("digits", seed)
+digits = load_table("digits", seed)
+x, y, x_test, y_test = digits
 
 
 def from_the_middle(x, y):
@@ -344,7 +362,8 @@ show(
 by_digit = [[row for row in picked if y[row] == digit] for digit in range(10)]
 strips = []
 for rows in by_digit:
-    tiles = np.zeros((-(-len(rows) // 16) * 16, 10, 10))  # in lines of 16
+    lines = ceil(len(rows) / 16)
+    tiles = np.zeros((16 * lines, 10, 10))
     tiles[: len(rows), 1:9, 1:9] = x[rows].reshape(-1, 8, 8)
     strips += [*map(np.hstack, tiles.reshape(-1, 16, 10, 10)), np.zeros((4, 160))]
 sheet = np.vstack(strips)
@@ -384,7 +403,7 @@ mark the borders. Their number measures how hard a class is to cover, which is w
 #
 # **Copies.** As [in the last chapter](pac_bayes.py), the bound is computed once with all rows
 # and once with the distinct ones, and the worse is reported. The classifier is the same in both.
-# Again, one of the readings must be the true one.
+# Again, one of the countings must be the true one.
 #
 # **Classes that were never seen** need no care. An example of such a class is answered wrongly, so
 # it disturbs the list, and the bound covers it.
@@ -437,8 +456,8 @@ for name, draw in problems.items():
         *sample, error = draw()
         result = cover_certificate(*sample)
         share = max(np.divide(result.counted, result.examples))
-        readings = result.bounds[0], result.bounds[-1]
-        rows.append((name, error, result.bound, *readings, share))
+        countings = result.bounds[0], result.bounds[-1]
+        rows.append((name, error, result.bound, *countings, share))
 columns = ["problem", "error", "bound", "all", "distinct", "share"]
 trials = pd.DataFrame(rows, columns=columns)
 
@@ -468,21 +487,32 @@ say(f"""
 The reported bound was below the true error on {(trials.bound < trials.error).sum()} of the
 {len(trials)} training sets. With the strangers it is close to the truth, so there is little room to
 improve it. The bare share $k/n$ is no bound: it was too low on {worst_rate("share"):.0%} of one
-problem's training sets. The last two rows show once more that each reading of the copies is wrong
+problem's training sets. The last two rows show once more that each counting of the copies is wrong
 somewhere.
 """)
 
 # %% [markdown]
+# (certify-cover)=
 # ## On MNIST
 #
 # The walk works with any distance that was fixed without the training set, and a better distance
 # needs fewer prototypes. We take it on the pixels, and on the stroke features of the last chapter.
-# First on the small digits:
+# One run is this function.
+
+# %% tags=["remove-input"]
+show_code(certify_cover)
+
+# %% [markdown]
+# First on the strokes of the small digits:
 
 # %%
-on_strokes = cover_certificate(x, y, features=StrokeDirections().double())
-print(f"{len(on_strokes.prototypes)} prototypes; error <= {up(on_strokes.bound)}")
-print(f"test error {np.mean(on_strokes.predict(x_test) != y_test):.3f}")
+small = certify_cover(digits, delta, features=StrokeDirections().double())
+print(f"{small['prototypes']} prototypes; error <= {up(small['bound'])}")
+print(f"test error {small['test_error']:.3f}")
+
+# %% [markdown]
+# The stored runs call it on all of MNIST. Their many tasks share the images, so they pass strokes
+# that [`as_strokes`](pac_bayes.py) has computed beforehand.
 
 # %% tags=["hide-input"]
 runs = results("certificates", scale).set_index(["method", "task"])
@@ -523,30 +553,22 @@ verdict(
 
 # %% [markdown]
 # How does counting prototypes compare with weighing weights? On two-class tasks we have both, on
-# the same features.
+# the same features. The second row comes from [`certify_weights`](pac_bayes.py#certify-weights).
 
 # %% tags=["hide-input"]
-two = {
-    method: runs.loc[method].loc[[*PAIRS, HALVES]]
-    for method in ("cover", "pac-bayes")
-}
+cover = runs.loc["cover"].loc[[*PAIRS, HALVES]]
+weights = runs.loc["pac-bayes"].loc[[*PAIRS, HALVES]]
+summary = [
+    [name, *round_up(own.bound.agg(["median", "max"]), 3), own.test_error.mean()]
+    for name, own in [("Cover", cover), ("PAC-Bayes", weights)]
+]
+columns = ["Method", "Median bound", "Worst bound", "Mean test error"]
 table(
-    pd.DataFrame(
-        [
-            [
-                name,
-                *round_up(own.bound.agg(["median", "max"]), 3),
-                own.test_error.mean(),
-            ]
-            for name, own in zip(("Cover", "PAC-Bayes"), two.values(), strict=True)
-        ],
-        columns=["Method", "Median bound", "Worst bound", "Mean test error"],
-    ),
+    pd.DataFrame(summary, columns=columns),
     "The 45 pairs of digits, and 0 to 4 against 5 to 9.",
     run_of("certificates", scale),
     ["", ".3f", ".3f", ".4f"],
 )
-cover, weights = two.values()
 say(f"""
 The cover has the lower *bound* on {(cover.bound < weights.bound).sum()} of the {len(cover)} tasks,
 and the lower *test error* on {(cover.test_error < weights.test_error).sum()}. The classifier with
@@ -601,7 +623,8 @@ settled(
 # :::
 
 # %% tags=["solution"]
-distances, needed = ((x[:, None] - x[picked]) ** 2).sum(axis=2), np.ones(k, bool)
+distances = ((x[:, None] - x[picked]) ** 2).sum(axis=2)
+needed = np.ones(k, bool)
 for place in range(k):
     needed[place] = False
     answers = y[picked][needed][distances[:, needed].argmin(axis=1)]

@@ -38,11 +38,27 @@ from scipy.special import rel_entr
 from scipy.stats import binom
 
 from booklib.data.toy import load_table
-from booklib.experiments.later_bounds import DELTA, DESIGNS, HALVES, PAIRS
+from booklib.experiments.later_bounds import (
+    DELTA,
+    DESIGNS,
+    HALVES,
+    PAIRS,
+    as_strokes,
+    certify_weights,
+)
 from booklib.experiments.registry import results
-from booklib.pages.display import panels, run_of, say, show, table, use_style
+from booklib.pages.display import (
+    panels,
+    run_of,
+    say,
+    show,
+    show_code,
+    table,
+    use_style,
+)
 from booklib.pages.verdicts import Statement, check, settled, verdict
 from paperlib import StrokeDirections, train_certified
+from paperlib.datasets.split import Split
 from paperlib.models.strokes import upright
 from paperlib.reporting.rounding import round_up
 from paperlib.reporting.style import BLUE, GREEN, GREY, ORANGE, RED
@@ -198,20 +214,23 @@ def failure_rate(N, nats, m=200, p=0.3):
     return 1 - binom.sf(max(fooling, default=-1), m, p) ** N
 
 
-confidence, many = np.log(xi(200) / delta), 10_000
-rates = {
+confidence = np.log(xi(200) / delta)
+many = 10_000
+in_full = {
     "in full, N = 1": failure_rate(1, confidence),
     "in full, N = 10,000": failure_rate(many, np.log(many) + confidence),
+}
+cut_short = {
     "without the term with δ": failure_rate(1, 0),
     "without the divergence": failure_rate(many, confidence),
 }
-for name, rate in rates.items():
+for name, rate in (in_full | cut_short).items():
     print(f"{name:24} wrong on {rate:.2%}")
 
 check(
     "The PAC-Bayes theorem",
-    max(rates["in full, N = 1"], rates["in full, N = 10,000"]) <= delta,
-    altered={n: rates[n] <= delta for n in rates if n.startswith("without")},
+    max(in_full.values()) <= delta,
+    altered={name: rate <= delta for name, rate in cut_short.items()},
 )
 
 # %% [markdown]
@@ -363,8 +382,9 @@ def fit(signed, s, decay):
 # three frequencies and two shifts, so by the union bound each of the six gets a sixth of $\delta$.
 
 # %%
-frequencies, shifts, found = (0.2, 0.4, 0.8), (0.5, 1.0), []
+frequencies, shifts = (0.2, 0.4, 0.8), (0.5, 1.0)
 share = delta / (len(frequencies) * len(shifts))
+found = []
 for frequency in frequencies:
     signed = y[:, None] * z(x, frequency)
     for s in shifts:
@@ -405,13 +425,13 @@ the logarithm of their number counts. More examples and a better hidden layer ar
 # **Copies.** If someone has repeated each row ten times, $m$ looks ten times as large as it is. But
 # we cannot just drop repeated rows. In discrete data they occur by chance, and dropping them would
 # hide how common a hard case is. The rows do not say which has happened. So the function computes
-# the bound in both **readings**, once with all rows and once with the distinct ones, and reports
-# the worse. Where every row occurs a multiple of some number of times, it also reads the set as
-# repeated that often. This is safe as long as one of the readings is true. If discrete data has
+# the bound in both **countings**, once with all rows and once with the distinct ones, and reports
+# the worse. Where every row occurs a multiple of some number of times, it also counts the set as
+# repeated that often. This is safe as long as one of the countings is true. If discrete data has
 # been oversampled unevenly, none is, and the bound can be wrong.
 #
 # :::{dropdown} The reference rows when there are copies
-# The reference is drawn uniformly from the distinct rows, which is right for the second reading.
+# The reference is drawn uniformly from the distinct rows, which is right for the second counting.
 # In the first, where all rows are independent draws, it is a biased choice of a list $I$ of row
 # numbers. Let $\rho(I)$ be its chance, and $\pi(I)$ the chance of the same list under a choice that
 # ignores the data. In the proof of the theorem, apply Markov's inequality to $Z\,\pi(I)/\rho(I)$.
@@ -419,18 +439,30 @@ the logarithm of their number counts. More examples and a better hidden layer ar
 # grows by $\ln(\rho(I)/\pi(I))/m$, which the function adds. The number of reference rows is one of
 # nine powers of two, and that choice is paid for too.
 # :::
+#
+# (certify-weights)=
+# ### One run
+#
+# Every PAC-Bayes bound that we report for digits from here on comes from the function below. It
+# calls `train_certified`, keeps the ingredients of the bound, and only then looks at the test set.
+
+# %% tags=["remove-input"]
+show_code(certify_weights)
 
 # %%
-certified = train_certified(x, y, width=width, seed=seed)
-print(f"error <= {up(certified.bound, 2)}")
-print(f"test error {np.mean(certified.predict(x_test) != y_test):.2f}")
+odd_or_even = Split(x, y, x_test, y_test)
+certified = certify_weights(odd_or_even, delta, seed, width=width)
+print(f"error <= {up(certified['bound'], 2)}")
+print(f"test error {certified['test_error']:.2f}")
 
 # %% [markdown]
-# We now attack the function, with its reference rows and all its choices but the frequency, which
-# we hold at 0. We take four problems whose true error we can compute. In the first, each class is
-# a normal distribution on the line. The second has random labels. The third has few examples with
-# random labels, each repeated many times. In the last, 40% of the distribution sits on one point
-# whose label is a coin toss, and the rest is easy.
+# ### An attack
+#
+# We now attack `train_certified`, with its reference rows and all its choices but the frequency,
+# which we hold at 0. We take four problems whose true error we can compute. In the first, each
+# class is a normal distribution on the line. The second has random labels. The third has few
+# examples with random labels, each repeated many times. In the last, 40% of the distribution sits
+# on one point whose label is a coin toss, and the rest is easy.
 
 # %%
 line = np.linspace(-12, 12, 4801)
@@ -509,7 +541,7 @@ table(
 # %% [markdown]
 # In the first four rows the bound holds. On random labels it is above 1/2, as it must be: the
 # function refuses to certify what cannot be learned. The last two rows show why it takes both
-# readings, since each alone is wrong somewhere. They are also a warning. Near-copies, such as an
+# countings, since each alone is wrong somewhere. They are also a warning. Near-copies, such as an
 # image and its shifted twin, are not independent either, and no function can be sure to notice
 # them. Pass the rows as they were collected, before any augmentation.
 #
@@ -551,17 +583,26 @@ show(
     "What the feature map sees. Each line's length is the amount of edge in its direction.",
 )
 
+# %% [markdown]
+# On your own data, you would pass such a map to `train_certified` as `features`. We have many
+# tasks on the same images, so we turn the images into strokes once, beforehand.
+
+# %% tags=["remove-input"]
+show_code(as_strokes)
+
 # %%
-better = train_certified(x, y, features=strokes, width=width, seed=seed)
-print(f"error <= {up(better.bound, 2)}")
-print(f"test error {np.mean(better.predict(x_test) != y_test):.2f}")
+better = certify_weights(as_strokes(odd_or_even), delta, seed, width=width)
+print(f"error <= {up(better['bound'], 2)}")
+print(f"test error {better['test_error']:.2f}")
 
 # %% [markdown]
 # ## On MNIST
 #
 # MNIST has about ten times as many examples for each pair of digits. We certify all 45 pairs, and
 # the harder task of telling 0 to 4 from 5 to 9. The network is the stroke features, then 2,048
-# Fourier units or none, then one output. **Only the output weights are trained.**
+# Fourier units or none, then one output. **Only the output weights are trained.** That is the call
+# that we have just made, at its default width. For comparison we also make it on the pixels, where
+# `frequencies=[0]` gives a linear classifier.
 
 # %% tags=["remove-input"]
 say(f"""
@@ -605,8 +646,8 @@ plt.gca().set(
 plt.gcf().legend(loc="outside upper center", ncols=2)
 show(
     "Three bounds and a test error for each of the 45 pairs of digits",
-    "The dotted line is a coin. The ℓ₁ route is the last chapter's, with the whole of "
-    "$\\delta$ for each pair. The linear classifier works on the pixels.",
+    "The dotted line is a coin. The ℓ₁ route is [the last chapter's](#mnist-certificate), "
+    "with the whole of $\\delta$ for each pair. The linear classifier works on the pixels.",
     run_of("certificates", scale),
 )
 
@@ -672,8 +713,9 @@ verdict(
 #
 # Now we can watch Bartlett's thesis at work in a bound that says something. We keep 10,000 examples
 # of the last task, and widen the Fourier layer until the network has more trained weights than
-# examples. A bound that counts the weights would grow with the width, and be empty long before
-# that point.
+# examples. Each point below is one call of `certify_weights`, with `frequencies=[1]` and another
+# `width`. A bound that counts the weights would grow with the width, and be empty long before the
+# widest.
 
 # %% tags=["hide-input"]
 wide = results("certified_widths", scale).sort_values("width")
@@ -696,12 +738,10 @@ show(
 # %% tags=["remove-input"]
 middle, widest = wide[wide.width == 2048].iloc[0], wide.iloc[-1]
 narrow = wide[wide.width == 256].iloc[0]
-levels = "{}, {} and {}".format(
-    *(
-        f"{up(row.bound)} with {row.weights:,.0f}"
-        for row in (narrow, middle, widest)
-    )
+first, second, third = (
+    f"{up(row.bound)} with {row.weights:,.0f}" for row in (narrow, middle, widest)
 )
+levels = f"{first}, {second} and {third}"
 say(f"""
 The bound is {levels} trained weights. A narrow random layer blurs the classes, and widening it
 helps. After that, new units add little. The same function is spread over more weights, each of them

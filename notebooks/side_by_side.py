@@ -31,19 +31,33 @@ seed = 0
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
-import torch
-from torch import nn
 
 from booklib.data.changes import with_wrong_labels
 from booklib.data.toy import load_table
 from booklib.experiments.registry import results
-from booklib.experiments.side_by_side import AXES, BASELINE, SAME_TASKS, later_norms
-from booklib.pages.display import panels, run_of, say, show, table, use_style
+from booklib.experiments.side_by_side import (
+    AXES,
+    BASELINE,
+    SAME_TASKS,
+    both_papers,
+    jin_bound,
+    later_norms,
+    ordinary_network,
+    same_task,
+)
+from booklib.pages.display import (
+    panels,
+    run_of,
+    say,
+    show,
+    show_code,
+    table,
+    use_style,
+)
 from booklib.pages.verdicts import verdict
+from paperlib.datasets.split import Split
 from paperlib.reporting.rounding import outward, round_down
 from paperlib.reporting.style import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, SKY
-from paperlib.training.loop import error_rate, train
-from paperlib.training.networks import dense_network
 
 use_style()
 
@@ -62,15 +76,46 @@ use_style()
 # best case. For Bartlett, that is a network trained under a [budget](certificate.py) for its
 # weights. For Jin et al., it is the smoothest network that
 # [Theorem 3.3](bounds.py#jin-theorem-3-3) allows, whether or not training could ever find it.
+#
+# First come the ordinary network and the bound of Jin et al. The library's `Evidence` takes the
+# measurements that their theorem needs: the distances from test to training images, the largest
+# training loss, and a lower bound on $\delta_f$.
+
+# %% tags=["remove-input"]
+show_code(ordinary_network, jin_bound)
+
+# %% [markdown]
+# The race on one task is the next function. Its last part trains the
+# [network under a budget](certificate.py#mnist-certificate) that we certified before.
+
+# %% tags=["remove-input"]
+show_code(same_task)
+
+# %% [markdown]
+# We run it on the zeros and ones among scikit-learn's small digits.
+
+# %%
+digits = load_table("digits", seed)
+for row in same_task(digits.only([0, 1]), steps=300, seed=seed, device="cpu"):
+    print(f"{row['method']:18} about {row['bound']:.2g}")
+    assert (row["bound"] < 0.5) == (row["method"] == "held-out")
+
+# %% [markdown]
+# The first two lines are the two papers on the ordinary network, and the last two are their best
+# cases. None beats a coin. The middle line does, by counting mistakes on the held-out images. The
+# table has the same five numbers for MNIST. It adds the two later bounds, from
+# [`certify_weights`](pac_bayes.py#certify-weights) and
+# [`certify_cover`](cover_certificate.py#certify-cover).
 
 # %% tags=["hide-input"]
 same = results("same_tasks", scale).set_index(["method", "digits"])
 later = results("certificates", scale).set_index(["method", "task"])
 tasks = list(SAME_TASKS)
+at_best = same.loc["theorem-3.2-floor"]
 methods = {
     "Jin et al., ordinary network": same.loc["theorem-3.2"],
     "Bartlett, ordinary network": same.loc["l1-free"],
-    "Jin et al., at best": same.loc["theorem-3.2-floor"],
+    "Jin et al., at best": at_best,
     "Bartlett, under a budget": same.loc["l1-budget"],
     "PAC-Bayes, on pixels": later.loc["pac-bayes-pixels"],
     "Prototypes, on pixels": later.loc["cover-pixels"],
@@ -78,19 +123,18 @@ methods = {
 }
 
 
-def shown(name, bound):
-    if np.isnan(bound):
+def shown(own, task):
+    if np.isnan(own.bound[task]):
         return "does not apply"
-    return outward(bound, up="at best" not in name)
+    return outward(own.bound[task], up=own is not at_best)  # a floor rounds down
 
 
+rows = [
+    [name, *(shown(own, task) for task in tasks)] for name, own in methods.items()
+]
 table(
     pd.DataFrame(
-        [
-            [name, *(shown(name, own.bound[task]) for task in tasks)]
-            for name, own in methods.items()
-        ],
-        columns=["Bound on the error", "0 v 1", "4 v 9", "0–4 v 5–9"],
+        rows, columns=["Bound on the error", "0 v 1", "4 v 9", "0–4 v 5–9"]
     ),
     "All on raw pixels. Above 0.5, a bound says less than a coin. PAC-Bayes and the prototypes "
     "keep the small δ of their chapters, and the other rows have δ = 0.05. The rows for Jin et al. "
@@ -143,7 +187,8 @@ verdict(
 # is derived from it. [Proposition 3.1](bounds.py#jin-proposition-3-1) has the same form, with a
 # radius of at most the whole gap between the classes, so it cannot go below half of the row "at
 # best". Bartlett's own theorems have constants that are unspecified or huge, so they appear
-# through the two explicit routes of [our certificate](certificate.py).
+# through the two explicit routes of [our certificate](certificate.py), which we
+# [took on every pair of digits](certificate.py#mnist-certificate).
 
 # %% tags=["hide-input"]
 runs = results("both_papers", scale)
@@ -249,23 +294,31 @@ apart from the held-out ones, belong to classifiers that were built for their bo
 # products over all paths, and the $\ell_2$ path norm is the root of the sum of their squares. Any
 # norm can be made small by shrinking the last layer, which changes no answer, so we divide by the
 # margin. For that we take the median, over the training set, of the right logit less the wrong one.
-#
-# Let us watch these measures on one small network, as we spoil more and more of its labels.
+
+# %% tags=["remove-input"]
+show_code(later_norms)
+
+# %% [markdown]
+# A second function takes the two papers' own measures, and the errors.
+
+# %% tags=["remove-input"]
+show_code(both_papers)
+
+# %% [markdown]
+# Let us watch two of the norms on one small network, as we spoil more and more of its labels.
 
 # %%
-x, digit, x_test, digit_test = load_table("digits", seed)
-x, odd, odd_test = x[:400], digit[:400] % 2, digit_test % 2
+x, odd = digits.x_train[:400], digits.y_train[:400] % 2
+x_test, odd_test = digits.x_test, digits.y_test % 2
 
 rows = []
 for wrong in (0.0, 0.1, 0.3):
     y = with_wrong_labels(odd, wrong, seed)
-    model = dense_network(
-        [64, 32, 2], seed=seed, activation=nn.Tanh, dtype=torch.float64
-    )
-    train(model, x, y, steps=400, learning_rate=0.01, device="cpu")
-    errors = error_rate(model, x, y), error_rate(model, x_test, odd_test)
-    norms = later_norms(model, x, y)
-    rows.append([wrong, *errors, norms["spectral"], norms["l2_path"]])
+    split = Split(x, y, x_test, odd_test)
+    model = ordinary_network(split, width=32, depth=1, seed=seed, device="cpu")
+    found = both_papers(model, split, device="cpu") | later_norms(model, x, y)
+    errors = found["train_error"], found["test_error"]
+    rows.append([wrong, *errors, found["spectral"], found["l2_path"]])
 
 columns = ["Wrong labels", "Training error", "Test error", "Section 5", "ℓ₂ path"]
 small = pd.DataFrame(rows, columns=columns)
@@ -288,8 +341,8 @@ the last, the test error grows by a factor of {rise["Test error"]:.0f} and the p
 # %% [markdown]
 # Wrong labels are only one way to change the error. For the stored experiment, the task is odd
 # against even on MNIST at 14 × 14 pixels. We start from one hidden layer of 32 tanh units and 1,000
-# true labels, and change one thing at a time, with three seeds each. On every network we take eight
-# measures, each turned so that larger should mean worse.
+# true labels, and change one thing at a time, with three seeds each. On every network, the same two
+# functions give us eight measures, each turned so that larger should mean worse.
 #
 # | Measure | What it is |
 # |---|---|

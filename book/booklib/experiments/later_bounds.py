@@ -1,29 +1,55 @@
-"""The two later certificates on MNIST, and the PAC-Bayes bound as the network widens."""
+"""The two later certificates on MNIST, and the PAC-Bayes bound as the network widens.
 
-from collections.abc import Iterator
+See the chapter "Weights that certify", and the chapter "A cover that certifies".
+"""
+
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import combinations
+from typing import NamedTuple
 
 from booklib.data.fingerprints import fingerprint
 from booklib.sweeps.tasks import Experiment, Row, Task, TaskContext
-from paperlib.certificates.last_layer import CertifiedModel, train_certified
-from paperlib.certificates.nearest_prototype import CoverCertificate, cover_certificate
+from paperlib.certificates.last_layer import FREQUENCIES, train_certified
+from paperlib.certificates.nearest_prototype import cover_certificate
 from paperlib.datasets import images
 from paperlib.datasets.split import Split
-from paperlib.models.features import FrozenFeatures
+from paperlib.models.features import Features, FrozenFeatures
 from paperlib.models.strokes import StrokeDirections
 from paperlib.reporting.rounding import round_up
+from paperlib.system.devices import Device
 
-PAIRS = [f"{first}v{second}" for first, second in combinations(range(10), 2)]
-HALVES, TEN = "0-4v5-9", "ten"
-METHODS = ("pac-bayes", "pac-bayes-pixels", "linear", "cover", "cover-pixels")
-IN_FULL = (TEN, HALVES, "0v1", "4v9")  # the other pairs go without the methods "...-pixels"
+# The tasks, by the names under which they are stored.
+_DIGITS_OF_PAIR = {f"{a}v{b}": (a, b) for a, b in combinations(range(10), 2)}
+PAIRS = list(_DIGITS_OF_PAIR)
+HALVES = "0-4v5-9"
+TEN = "ten"
+TASKS = (TEN, HALVES, *PAIRS)
+
+
+class Method(NamedTuple):
+    """A way to certify, and the tasks on which we try it."""
+
+    tasks: Sequence[str]
+    on_strokes: bool = False  # or else on the pixels
+    by_cover: bool = False  # or else by PAC-Bayes, with these frequencies
+    frequencies: Sequence[float] = FREQUENCIES
+
+
+METHODS = {
+    "pac-bayes": Method([HALVES, *PAIRS], on_strokes=True),
+    "pac-bayes-pixels": Method([HALVES, "0v1", "4v9"]),
+    "linear": Method([HALVES, *PAIRS], frequencies=[0]),
+    "cover": Method(TASKS, on_strokes=True, by_cover=True),
+    "cover-pixels": Method([TEN, HALVES, "0v1", "4v9"], by_cover=True),
+}
 # Fourteen variants of the strokes, each with two or so hidden layers, were compared on MNIST's test
 # images, and a few cruder maps on its training images. We pay for more than that.
 DESIGNS = 100
 # With this share each, all rows of `certificates` hold at once.
-DELTA = 0.05 / (DESIGNS * (len(PAIRS) + 2) * len(METHODS))
-WIDTHS, WIDTH_EXAMPLES = tuple(2**power for power in range(6, 15)), 10_000
+DELTA = 0.05 / (DESIGNS * len(TASKS) * len(METHODS))
+WIDTHS = tuple(2**power for power in range(6, 15))
+WIDTH_EXAMPLES = 10_000
 
 
 def digits_task(split: Split, task: str) -> Split:
@@ -32,55 +58,84 @@ def digits_task(split: Split, task: str) -> Split:
         return split
     if task == HALVES:
         return split._replace(y_train=split.y_train // 5, y_test=split.y_test // 5)
-    return split.only([int(digit) for digit in task.split("v")])
+    return split.only(_DIGITS_OF_PAIR[task])
 
 
-@lru_cache(maxsize=1)
-def _strokes(fingerprint: str) -> Split:
-    """All of MNIST through the feature map, once for every task."""
-    pixels = images.load_pixels("mnist", whole=True)
-    return pixels.mapped(FrozenFeatures(StrokeDirections(), None, pixels.x_train).checked)
+def as_strokes(pixels: Split) -> Split:
+    """Each image as its 400 stroke features, which depend on no other image."""
+    strokes = FrozenFeatures(StrokeDirections(), x=None, points=pixels.x_train)
+    return pixels.mapped(strokes.checked)
 
 
-def _row(result: CertifiedModel | CoverCertificate, split: Split) -> Row:
-    row = {
-        "examples": len(split.y_train),
+def certify_weights(
+    split: Split,
+    delta: float,
+    seed: int,
+    device: Device = None,
+    width: int = 2048,
+    frequencies: Sequence[float] = FREQUENCIES,
+) -> Row:
+    """Train the output weights for their PAC-Bayes bound, and then test them."""
+    x, y, x_test, y_test = split
+    result = train_certified(
+        x, y, delta, width=width, frequencies=frequencies, seed=seed, device=device
+    )
+    return {
+        "examples": len(y),
         "bound": round_up(result.bound, 6),
-        "test_error": (result.predict(split.x_test) != split.y_test).mean(),
-    }
-    if isinstance(result, CoverCertificate):
-        return row | {"prototypes": len(result.rows)}
-    return row | {
+        "test_error": (result.predict(x_test) != y_test).mean(),
         "train_error": result.train_error,
         "frequency": result.model.hidden.frequency,
         "weights": len(result.model.w),
-        "size": result.size,
-        "shift": result.shift,
-        "loss": result.loss,
-        "price": result.price,
+        "size": result.size,  # the length of w
+        "shift": result.shift,  # s
+        "loss": result.loss,  # q
+        "price": result.price,  # what m b holds beside |w|^2 / 2
     }
 
 
-def _certify(context: TaskContext, task: str, seed: int) -> list[Row]:
+def certify_cover(
+    split: Split,
+    delta: float,
+    device: Device = None,
+    features: Features | None = None,
+) -> Row:
+    """Pick prototypes, bound their error by their number, and then test them."""
+    x, y, x_test, y_test = split
+    result = cover_certificate(x, y, delta, features, device=device)
+    return {
+        "examples": len(y),
+        "bound": round_up(result.bound, 6),
+        "test_error": (result.predict(x_test) != y_test).mean(),
+        "prototypes": len(result.prototypes),
+    }
+
+
+@lru_cache(maxsize=1)
+def _cached_strokes(data_fingerprint: str) -> Split:
+    return as_strokes(images.load_pixels("mnist", whole=True))
+
+
+def _mnist_strokes() -> Split:
+    """All of MNIST as strokes. The tasks share them, unless the images change."""
+    return _cached_strokes(fingerprint("mnist").exact)
+
+
+def _compute_methods(context: TaskContext, task: str, seed: int) -> list[Row]:
     pixels = digits_task(images.load_pixels("mnist", whole=True), task)
-    strokes = digits_task(_strokes(fingerprint("mnist").exact), task)
+    strokes = digits_task(_mnist_strokes(), task)
     rows = []
-    for method in METHODS:
-        if method.endswith("-pixels") and task not in IN_FULL:
+    for name, method in METHODS.items():
+        if task not in method.tasks:
             continue
-        split = strokes if method in ("pac-bayes", "cover") else pixels
-        result: CertifiedModel | CoverCertificate
-        if method.startswith("cover"):
-            result = cover_certificate(*split[:2], DELTA, device=context.device)
-        elif task == TEN:
-            continue
-        elif method == "linear":
-            result = train_certified(
-                *split[:2], DELTA, frequencies=[0], seed=seed, device=context.device
-            )
+        split = strokes if method.on_strokes else pixels
+        if method.by_cover:
+            row = certify_cover(split, DELTA, context.device)
         else:
-            result = train_certified(*split[:2], DELTA, seed=seed, device=context.device)
-        rows.append({"method": method} | _row(result, split))
+            row = certify_weights(
+                split, DELTA, seed, context.device, frequencies=method.frequencies
+            )
+        rows.append({"method": name} | row)
     return rows
 
 
@@ -92,33 +147,39 @@ class _NamedTask(Task):
         return str(self.settings["task"])
 
 
-def _certify_tasks() -> Iterator[Task]:
-    for task in (TEN, HALVES, *PAIRS):
-        yield _NamedTask({"task": task, "seed": 0}, 4 if task in PAIRS else 70, data=("mnist",))
+def _method_tasks() -> Iterator[Task]:
+    for task in TASKS:
+        seconds = 4 if task in PAIRS else 70
+        yield _NamedTask({"task": task, "seed": 0}, seconds, data=("mnist",))
 
 
 CERTIFICATES = Experiment(
     "certificates",
     "all 60,000 training digits, as pixels or as stroke directions; the library's defaults; "
     f"delta = .05 shared among {DESIGNS} designs, all tasks and all methods",
-    _certify_tasks,
-    _certify,
+    _method_tasks,
+    _compute_methods,
 )
 
 
-def _widen(context: TaskContext, width: int, seed: int) -> list[Row]:
-    split = digits_task(_strokes(fingerprint("mnist").exact), HALVES).subsample(WIDTH_EXAMPLES, 0)
+def _compute_width(context: TaskContext, width: int, seed: int) -> list[Row]:
+    split = digits_task(_mnist_strokes(), HALVES).subsample(WIDTH_EXAMPLES, seed=0)
     delta = 0.05 / (DESIGNS * len(WIDTHS))
-    result = train_certified(
-        *split[:2], delta, width=width, frequencies=[1], seed=seed, device=context.device
+    row = certify_weights(
+        split, delta, seed, context.device, width, frequencies=[1]
     )
-    return [_row(result, split)]
+    return [row]
+
+
+def _width_tasks() -> Iterator[Task]:
+    for width in WIDTHS:
+        yield Task({"width": width, "seed": 0}, 1 + width / 800, data=("mnist",))
 
 
 CERTIFIED_WIDTHS = Experiment(
     "certified_widths",
     "0-4 against 5-9 on 10,000 MNIST digits as stroke directions; Fourier units of frequency 1; "
     f"delta = .05 shared among {DESIGNS} designs and all widths",
-    lambda: [Task({"width": w, "seed": 0}, 1 + w / 800, data=("mnist",)) for w in WIDTHS],
-    _widen,
+    _width_tasks,
+    _compute_width,
 )

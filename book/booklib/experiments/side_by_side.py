@@ -1,4 +1,7 @@
-"""The measures of both papers, on the same networks."""
+"""The measures of both papers, on the same networks.
+
+See the chapter "Thirty years on".
+"""
 
 import math
 from collections.abc import Iterator
@@ -8,7 +11,7 @@ from torch import nn
 
 from booklib.data.changes import with_wrong_labels
 from booklib.data.images import load_images
-from booklib.experiments.digit_pairs import OBJECTIVES, signed, small_network
+from booklib.experiments.digit_pairs import signed, small_network
 from booklib.experiments.later_bounds import HALVES, digits_task
 from booklib.experiments.weight_size import odd_or_even
 from booklib.sweeps.tasks import Experiment, Row, Task, TaskContext
@@ -21,7 +24,7 @@ from paperlib.smoothness import theorems
 from paperlib.smoothness.held_out import clopper_pearson
 from paperlib.smoothness.lipschitz import lipschitz_bound
 from paperlib.system.devices import Device
-from paperlib.training.loop import predict, train
+from paperlib.training.loop import error_rate, predict, train
 from paperlib.training.networks import dense_network
 from paperlib.weights.normal_form import l1_size, normalised_outputs, unit_layers
 from paperlib.weights.size_bound import weight_certificate
@@ -33,140 +36,188 @@ AXES = {
     "wrong": (0.0, 0.1, 0.2, 0.4),
     "n": (250, 1000, 4000, 8000),
 }
-SAME_TASKS = {"0v1": 3000, "4v9": 3000, HALVES: 12_000}  # with their steps of training
+# The tasks of `same_tasks`, with their steps of training.
+SAME_TASKS = {"0v1": 3000, "4v9": 3000, HALVES: 12_000}
 
 
-def free_network(
-    split: Split, width: int, depth: int, seed: int, steps: int = 1500, device: Device = None
+def ordinary_network(
+    split: Split,
+    width: int,
+    depth: int,
+    seed: int,
+    device: Device = None,
+    steps: int = 1500,
 ) -> nn.Sequential:
-    """A tanh network with two logits, trained on labels 0 and 1 with no limit on its weights."""
-    x, y = split[:2]
-    sizes = [x.shape[1], *[width] * depth, 2]
+    """Tanh layers and two logits, trained with no limit on their weights."""
+    sizes = [split.x_train.shape[1], *[width] * depth, 2]
     model = dense_network(sizes, seed=seed, activation=nn.Tanh, init="torch")
-    train(model, x, y, steps=steps, learning_rate=3e-3, batch_size=250, seed=seed, device=device)
+    train(
+        model,
+        split.x_train,
+        split.y_train,
+        steps=steps,
+        learning_rate=3e-3,
+        batch_size=250,
+        seed=seed,
+        device=device,
+    )
     return model
 
 
-def _jin_bound(seen: Evidence, gap: float) -> float:
-    """Theorem 3.2 on the error, with delta_0 as large as the training set's ``gap`` allows."""
-    dimension = seen.train.shape[1]
-    jin = theorems.theorem_3_2(
-        total_cover=1 - uncovered(seen.distances, dimension),
+def jin_bound(evidence: Evidence, gap: float) -> float:
+    """Theorem 3.2 on the error with delta_0 = gap; NaN if it does not apply."""
+    dimension = evidence.train.shape[1]
+    accuracy = theorems.theorem_3_2(
+        total_cover=1 - uncovered(evidence.distances, dimension),
         dimension=dimension,
-        max_loss=seen.max_loss,
+        max_loss=evidence.max_loss,
         delta_0=gap,
-        delta_f=seen.delta_f,
+        delta_f=evidence.delta_f,
     )
-    return math.nan if jin.value is None else 1 - jin.value
+    return math.nan if accuracy.value is None else 1 - accuracy.value
 
 
-def _error(model: nn.Module, x: np.ndarray, y: np.ndarray) -> float:
-    return float((predict(model, x).argmax(1).numpy() != y).mean())
+def same_task(
+    split: Split, steps: int, seed: int, device: Device = None
+) -> list[Row]:
+    """Both papers on one ordinary network, and then each paper at its best."""
+    x, y, x_test, y_test = split
+    model = ordinary_network(
+        split, width=64, depth=1, seed=seed, device=device, steps=steps
+    )
+    evidence = Evidence(model, x, y, x_test, y_test, device)
+    gap = separation_gap(x, y, device=device).distance
+    error = error_rate(model, x_test, y_test)
+    right = round((1 - error) * len(y_test))
+    bounds = {
+        "theorem-3.2": jin_bound(evidence, gap),
+        "l1-free": weight_certificate(model, x, 2 * y - 1).bound,
+        "held-out": 1 - clopper_pearson(right, len(y_test)),
+    }
+    rows = [
+        {"method": method, "bound": round_up(bound, 6), "test_error": error}
+        for method, bound in bounds.items()
+    ]
+
+    # Jin et al. at best: Theorem 3.3 holds delta_f below half the gap.
+    to_nearest = evidence.distances.min(axis=1)
+    floor = float(to_nearest.mean()) / (gap / 2)
+    rows.append({"method": "theorem-3.2-floor", "bound": round_down(floor, 6)})
+
+    # Bartlett at best: a network that is trained under a budget.
+    stretched = signed(split)
+    x, y, x_test, y_test = stretched
+    model = small_network(stretched, seed, device)
+    error = float((y_test * predict(model, x_test)[:, 0].numpy() <= 0).mean())
+    bound = round_up(weight_certificate(model, x, y).bound, 6)
+    rows.append({"method": "l1-budget", "bound": bound, "test_error": error})
+    return rows
 
 
 def both_papers(model: nn.Module, split: Split, device: Device = None) -> Row:
-    """The measures and the bounds of both papers for a :func:`free_network`."""
-    x, y = split[:2]
-    seen, layers = Evidence(model, *split, device), unit_layers(model)
-    bracket = seen.bracket(0.25)
-    margin = np.median((2 * y - 1) * normalised_outputs(layers, x))
+    """The errors of a network, with the measures and the bounds of both papers."""
+    x, y, x_test, y_test = split
+    signs = 2 * y - 1
+    layers = unit_layers(model)  # with one output, whose size is 1
+    margin = np.median(signs * normalised_outputs(layers, x))
+
+    evidence = Evidence(model, x, y, x_test, y_test, device)
+    delta_f = evidence.bracket(eps=0.25)
+    gap = separation_gap(x, y, device=device).distance
     return {
-        "train_error": _error(model, x, y),
-        "test_error": _error(model, *split[2:]),
-        "l1_size": math.prod(map(l1_size, layers)) / margin,
+        "train_error": error_rate(model, x, y),
+        "test_error": error_rate(model, x_test, y_test),
+        "l1_size": math.prod(l1_size(layer) for layer in layers) / margin,
         "spectral_product": lipschitz_bound(model, method="product"),
-        "delta_f_lower": bracket.lower,
-        "delta_f_upper": bracket.upper,
-        "jin_bound": _jin_bound(seen, separation_gap(x, y, device=device).distance),
-        "bartlett_bound": weight_certificate(model, x, 2 * y - 1).bound,
+        "delta_f_lower": delta_f.lower,
+        "delta_f_upper": delta_f.upper,
+        "jin_bound": jin_bound(evidence, gap),
+        "bartlett_bound": weight_certificate(model, x, signs).bound,
     }
 
 
 def later_norms(model: nn.Sequential, x: np.ndarray, y: np.ndarray) -> Row:
-    """The measure in Section 5 of Jin et al., and two path norms, each over the median margin.
-
-    The margin is the right logit less the wrong one. Biases are left out.
-    """
+    """The measure of Section 5, and two path norms. Biases are left out."""
     logits = predict(model, x).double().numpy()
     margin = np.median((2 * y - 1) * (logits[:, 1] - logits[:, 0]))
-    weights = [w.detach().cpu().double().numpy() for w in model.parameters() if w.ndim == 2]
-    spectral = math.prod(len(w) * np.linalg.norm(w, 2) ** 2 for w in weights)
+    linears = [layer for layer in model if isinstance(layer, nn.Linear)]
+    matrices = [layer.weight.detach().cpu().double().numpy() for layer in linears]
+    spectral = math.prod(len(w) * np.linalg.norm(w, 2) ** 2 for w in matrices)
 
-    def path_norm(power: int) -> float:
-        total = np.linalg.multi_dot([np.abs(w) ** power for w in weights[::-1]]).sum()
-        return float(total ** (1 / power) / margin)
+    def path_norm(p: int) -> float:
+        # An entry of a product of matrices is a sum over the paths to it.
+        powers = [np.abs(w) ** p for w in reversed(matrices)]
+        return np.linalg.multi_dot(powers).sum() ** (1 / p)
 
-    return {"spectral": spectral / margin**2, "l1_path": path_norm(1), "l2_path": path_norm(2)}
+    return {
+        "spectral": spectral / margin**2,
+        "l1_path": path_norm(1) / margin,
+        "l2_path": path_norm(2) / margin,
+    }
 
 
-def _noisy(wrong: float, n: int, seed: int) -> Split:
+def _noisy_split(wrong: float, n: int, seed: int) -> Split:
     split = odd_or_even(n, seed)
     return split._replace(y_train=with_wrong_labels(split.y_train, wrong, seed))
 
 
-def _compare(
+def _compute_both_papers(
     context: TaskContext, width: int, depth: int, wrong: float, n: int, seed: int
 ) -> list[Row]:
-    split = _noisy(wrong, n, seed)
-    model = free_network(split, width, depth, seed, device=context.device)
+    split = _noisy_split(wrong, n, seed)
+    model = ordinary_network(split, width, depth, seed, context.device)
     return [both_papers(model, split, context.device)]
 
 
-def _norms(
+def _compute_norms(
     context: TaskContext, width: int, depth: int, wrong: float, n: int, seed: int
 ) -> list[Row]:
-    split = _noisy(wrong, n, seed)
-    model = free_network(split, width, depth, seed, device=context.device)
-    return [{"test_error": _error(model, *split[2:])} | later_norms(model, *split[:2])]
+    split = _noisy_split(wrong, n, seed)
+    model = ordinary_network(split, width, depth, seed, context.device)
+    error = error_rate(model, split.x_test, split.y_test)
+    return [
+        {"test_error": error} | later_norms(model, split.x_train, split.y_train)
+    ]
 
 
-def _compare_tasks() -> Iterator[Task]:
-    changes = [
-        {axis: value}
+def _sweep_tasks() -> Iterator[Task]:
+    """The baseline, and then one change of it at a time."""
+    changed = [
+        BASELINE | {axis: value}
         for axis, values in AXES.items()
         for value in values
         if value != BASELINE[axis]
     ]
-    for change in [{}, *changes]:
+    for settings in [BASELINE, *changed]:
         for seed in range(3):
-            yield Task(BASELINE | change | {"seed": seed}, 4, data=("mnist",))
+            yield Task(settings | {"seed": seed}, seconds=4, data=("mnist",))
 
 
-def _same_task(context: TaskContext, digits: str, steps: int, seed: int) -> list[Row]:
-    split, device = digits_task(load_images("mnist", whole=True).flat(), digits), context.device
-    x, y, x_test, y_test = split
-    free = free_network(split, 64, 1, seed, steps, device)
-    seen, gap = Evidence(free, *split, device), separation_gap(x, y, device=device).distance
-    error = _error(free, x_test, y_test)
-    right = round((1 - error) * len(y_test))
-    bounded = {
-        "theorem-3.2": _jin_bound(seen, gap),
-        "l1-free": weight_certificate(free, x, 2 * y - 1).bound,
-        "held-out": 1 - clopper_pearson(right, len(y_test)),
-    }
-    rows = [{"method": m, "bound": round_up(b, 6), "test_error": error} for m, b in bounded.items()]
-    # Theorem 3.3 holds delta_f below half the gap, whatever the network.
-    floor = float(seen.distances.min(1).mean()) / (gap / 2)
-    rows.append({"method": "theorem-3.2-floor", "bound": round_down(floor, 6)})
-    x, y, x_test, y_test = split = signed(split)
-    small = small_network(split, OBJECTIVES[0], seed, device)
-    error = float((y_test * predict(small, x_test)[:, 0].numpy() <= 0).mean())
-    bound = round_up(weight_certificate(small, x, y).bound, 6)
-    return [*rows, {"method": "l1-budget", "bound": bound, "test_error": error}]
+def _compute_same_task(
+    context: TaskContext, digits: str, steps: int, seed: int
+) -> list[Row]:
+    split = digits_task(load_images("mnist", whole=True).flat(), digits)
+    return same_task(split, steps, seed, context.device)
+
+
+def _same_tasks() -> Iterator[Task]:
+    for digits, steps in SAME_TASKS.items():
+        settings = {"digits": digits, "steps": steps, "seed": 0}
+        yield Task(settings, seconds=steps / 100, data=("mnist",))
 
 
 _PROTOCOL = (
-    "odd against even on MNIST at 14 x 14; tanh; cross-entropy; Adam at 3e-3; 1,500 batches of 250"
+    "odd against even on MNIST at 14 x 14; tanh; cross-entropy; Adam at 3e-3; "
+    "1,500 batches of 250"
 )
-BOTH_PAPERS = Experiment("both_papers", _PROTOCOL, _compare_tasks, _compare)
-LATER_NORMS = Experiment("later_norms", _PROTOCOL, _compare_tasks, _norms)
+BOTH_PAPERS = Experiment(
+    "both_papers", _PROTOCOL, _sweep_tasks, _compute_both_papers
+)
+LATER_NORMS = Experiment("later_norms", _PROTOCOL, _sweep_tasks, _compute_norms)
 SAME_TASK = Experiment(
     "same_tasks",
     "all of MNIST's training digits; 64 free tanh units, by Adam at 3e-3 in batches of 250; "
     "and the network of digit_pairs; delta = .05 for each bound",
-    lambda: [
-        Task({"digits": digits, "steps": steps, "seed": 0}, steps / 100, data=("mnist",))
-        for digits, steps in SAME_TASKS.items()
-    ],
-    _same_task,
+    _same_tasks,
+    _compute_same_task,
 )
