@@ -116,7 +116,7 @@ def as_the_model_takes_them(sets):
     known_images = data.lower() in SOURCES and not Path(data).exists()
     if isinstance(sets.train.x, pd.DataFrame):
         table = encode(*points, keep=sets.train.keep)
-        points, notes = table.sets, [*notes, *table.notes]
+        points, notes = table.sets, [*notes, *table.steps]
     elif known_images or (sets.train.files and not features):
         points = [as_tensor_images(pixels) for pixels in points]
     if len({part.shape[1:] for part in points}) > 1:

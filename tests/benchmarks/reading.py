@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from harness import race, save
+from sklearn.datasets import load_iris
 
 from paperlib.audit.user_data import read
 
@@ -34,18 +35,23 @@ def wide(columns):
     return row(f"Reading 100 rows of {columns:,} columns", "`pandas.read_csv`", seconds, 3)
 
 
-def start():
+def start(data, name):
     def python(*arguments):
         return lambda: subprocess.run([sys.executable, *arguments], check=True, capture_output=True)
 
     contenders = {
-        "ours": python("-m", "paperlib", "cover", "iris"),
+        "ours": python("-m", "paperlib", "cover", data),
         "theirs": python("-c", "import torch, pandas"),
     }
-    return row(
-        "`paperlib cover iris`", "`import torch, pandas`", race(contenders, rounds=5)[0], 1.5
-    )
+    seconds, _ = race(contenders, rounds=5)
+    return row(f"`paperlib cover {name}`", "`import torch, pandas`", seconds, 1.5)
+
+
+def start_on_a_file():
+    with tempfile.TemporaryDirectory() as folder:
+        load_iris(as_frame=True).frame.to_csv(path := Path(folder, "iris.csv"), index=False)
+        return start(path, path.name)
 
 
 if __name__ == "__main__":
-    save("reading", [wide(4000), wide(20_000), start()], "pandas")
+    save("reading", [wide(4000), wide(20_000), start_on_a_file(), start("iris", "iris")], "pandas")

@@ -116,7 +116,7 @@ def test_labels_that_nothing_predicts_give_no_suspects_and_no_estimate():
 
 def test_large_sets_are_sampled_and_say_so(monkeypatch):
     monkeypatch.setattr(probe_data, "MOST_LEARNED", 200)
-    monkeypatch.setattr(probes, "MOST_JUDGED", 150)
+    monkeypatch.setattr(probe_data, "MOST_JUDGED", 150)
     monkeypatch.setattr(suspects, "MOST_VOTED", 100)
     x, y = clouds(1000, 12)
     noisy = with_wrong_labels(y, 0.02, 0)
