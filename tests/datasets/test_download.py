@@ -20,6 +20,7 @@ from PIL import Image
 from scipy.io import savemat
 from torchvision import datasets
 
+from booklib import paths
 from booklib.data.images import load_images
 from booklib.experiments.registry import EXPERIMENTS
 from booklib.sweeps import store
@@ -27,7 +28,6 @@ from paperlib.datasets import download, images, official
 from paperlib.datasets.images import fetch
 from paperlib.datasets.official import SOURCES, File
 from paperlib.errors import MissingDataError
-from paperlib.system import files
 
 PIXELS = np.random.default_rng(0).integers(256, size=(6, 32, 32, 3), dtype=np.uint8)
 LABELS = np.array([0, 1, 9] * 2)
@@ -200,7 +200,7 @@ def test_one_set_that_fails_leaves_the_others(server, refusal, command):
 def test_make_paper_fills_table_1_from_the_downloads(command, tmp_path, monkeypatch):
     """The recipe's own commands, on a book without results, with one step for each training."""
     recipe = re.search(
-        r"^paper:.*\n((?:\t.*\n)+)", (files.BOOK_ROOT / "Makefile").read_text(), re.M
+        r"^paper:.*\n((?:\t.*\n)+)", (paths.BOOK_ROOT / "Makefile").read_text(), re.M
     )
     fetch, run, build = (shlex.split(line)[1:] for line in recipe[1].splitlines())
 
@@ -224,7 +224,7 @@ def test_make_paper_fills_table_1_from_the_downloads(command, tmp_path, monkeypa
             brief(experiment) if name in ("table1", "table_k3") else replace(experiment, tasks=list)
         )
         monkeypatch.setitem(EXPERIMENTS, name, short)
-    monkeypatch.setattr(files, "SHIPPED", tmp_path / "none")
+    monkeypatch.setattr(paths, "SHIPPED", tmp_path / "none")
     assert present(command(*fetch)) == list(SOURCES)
     command(*run)
     for name in ("table1", "table_k3"):
