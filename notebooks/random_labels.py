@@ -23,18 +23,26 @@ seed = 0  # decides the split and the labels of the small digits
 # %% tags=["imports"]
 import numpy as np
 import pandas as pd
-from scipy.spatial.distance import cdist
 
 from booklib.data.changes import with_wrong_labels
 from booklib.data.toy import load_table
 from booklib.experiments import published
+from booklib.experiments.random_labels import random_label_covers
 from booklib.experiments.registry import results
-from booklib.pages.display import panels, run_of, say, show, table, use_style
+from booklib.pages.display import (
+    panels,
+    run_of,
+    say,
+    show,
+    show_code,
+    table,
+    use_style,
+)
 from booklib.pages.verdicts import verdict
 from paperlib import cover_complexity
+from paperlib.datasets.split import Split
 
 use_style()
-rng = np.random.default_rng(seed)
 
 # %% [markdown]
 # ## From true labels to noise
@@ -45,7 +53,8 @@ rng = np.random.default_rng(seed)
 # ten labels is equally likely whatever the image, and no information is left.
 
 # %%
-x, y, x_test, y_test = load_table("digits", seed)
+digits = load_table("digits", seed)
+x, y, x_test, y_test = digits
 covers = {}
 for share in (0.0, 0.1, 0.3, 0.6, 0.9):
     noisy = with_wrong_labels(y, share, seed)
@@ -54,20 +63,15 @@ for share in (0.0, 0.1, 0.3, 0.6, 0.9):
     print(f"{share:.0%}: ρ = {c.total_cover:.4f}, CD = {c.cover_difference:z.4f}")
 
 # %% tags=["hide-input"]
+lines = []
+for share, c in covers.items():
+    complexity = (
+        f"{c.cover_complexity:.1f}" if c.resolved else "CD is lost in noise"
+    )
+    lines.append([share, c.self_cover, c.mutual_cover, complexity])
 table(
     pd.DataFrame(
-        [
-            [
-                share,
-                c.self_cover,
-                c.mutual_cover,
-                f"{c.cover_complexity:.1f}"
-                if c.resolved
-                else "CD is lost in noise",
-            ]
-            for share, c in covers.items()
-        ],
-        columns=["Wrong labels", "Self cover", "Mutual cover", "CC"],
+        lines, columns=["Wrong labels", "Self cover", "Mutual cover", "CC"]
     ),
     "The two means whose difference is CD, and the CC that results.",
     formats=[".0%", ".3f", ".3f", ""],
@@ -94,27 +98,22 @@ among the images of every other. One wrong label in ten already takes CC from
 # no CC at all. If you like, its CC is infinite.
 #
 # But we estimate CD from a finite test set, so we will not get exactly 0. We should get a small
-# number of either sign, and CC will be $1 - \rho$ divided by that. Let us draw fifty labellings of
-# the small digits. The distances between the images do not depend on the labels, so we compute them
-# once.
+# number of either sign, and CC will be $1 - \rho$ divided by that. The function below draws many
+# labellings, and measures each. The distances between the images do not depend on the labels, so
+# `nearest_by_labelling` searches once, and gives each labelling its [table of distances to the
+# classes](table1.py). From that table `cover_values` computes the three numbers.
+
+# %% tags=["remove-input"]
+show_code(random_label_covers)
+
+# %% [markdown]
+# Let us draw fifty labellings of the small digits.
 
 # %%
-between = cdist(x_test, x)
-
-
-def random_difference(between):
-    """CD for one random labelling of the test images (rows) and training images."""
-    test_labels, labels = (rng.permutation(n) % 10 for n in between.shape)
-    to_class = np.array([between[:, labels == k].min(axis=1) for k in range(10)]).T
-    means = np.array([to_class[test_labels == k].mean(axis=0) for k in range(10)])
-    own, other = np.diag(means).mean(), means[~np.eye(10, dtype=bool)].mean()
-    return (other - own) / np.sqrt(64)
-
-
-differences = np.array([random_difference(between) for _ in range(50)])
-complexities = (1 - covers[0.0].total_cover) / differences
+small = pd.DataFrame(random_label_covers(digits, labellings=50, seed=seed))
+complexities = small.cover_complexity.to_numpy()
 print("the first five values of CC:", complexities[:5].round().astype(int))
-print(f"{(differences < 0).sum()} of 50 are negative")
+print(f"{(complexities < 0).sum()} of 50 are negative")
 print(f"the smallest in absolute value is {np.abs(complexities).min():.0f}")
 
 # %% [markdown]
@@ -126,7 +125,7 @@ print(f"the smallest in absolute value is {np.abs(complexities).min():.0f}")
 #
 # The paper gives each image of MNIST a random label, computes CC, and repeats this fifty times. It
 # finds that the smallest $|CC|$ is about 300, while all its real data sets stay below 20. The
-# experiment `random_labels` does the same, on the 55,000 training and 10,000 test images of
+# experiment `random_labels` calls our function on the 55,000 training and 10,000 test images of
 # [Table 1](table1.py). We take "each image" to include the test images.
 
 # %%
@@ -211,7 +210,8 @@ verdict(
 # :class: exercise
 #
 # Suppose that MNIST had nine times as many test images. What would become of the paper's "about
-# 300"? Try it on the small digits, with 50 and with 450 test images.
+# 300"? Try it on the small digits, with 50 and with 450 test images. Use two classes, so that
+# even the smaller test set has some of each.
 # :::
 #
 # :::{dropdown} Solution
@@ -223,7 +223,9 @@ verdict(
 
 # %% tags=["solution"]
 for n in (50, 450):
-    spread = np.std([random_difference(between[:n]) for _ in range(200)])
+    fewer = Split(x, y % 2, x_test[:n], y_test[:n] % 2)
+    draws = pd.DataFrame(random_label_covers(fewer, labellings=200, seed=seed))
+    spread = draws.cover_difference.std()
     print(f"{n} test images: CD has a spread of {spread:.4f}")
 
 # %% [markdown]

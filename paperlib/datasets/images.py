@@ -28,8 +28,8 @@ def _source(name: str) -> Source:
 def places(name: str) -> list[Path]:
     """Every file or folder from which the set may be read."""
     source = _source(name)
-    names = [f"{name}.npz", *(file.path for file in source.files), source.unpacked]
-    return [data_dir() / name for name in names if name]
+    files = [f"{name}.npz", *(file.path for file in source.files), source.unpacked]
+    return [data_dir() / file for file in files if file]
 
 
 def is_present(name: str) -> bool:
@@ -76,12 +76,15 @@ def load_pixels(name: str, *, coarse: bool = False, whole: bool = False) -> Spli
     """
     if coarse and name != "cifar100":
         raise InputError(f"only cifar100 has coarse labels, not {name}")
-    arrays, suffix = _read(name), "_coarse" if coarse else ""
-    wanted = ["x_train", f"y_train{suffix}", "x_test", f"y_test{suffix}"]
-    if set(wanted) - set(arrays) or any(arrays[key].dtype != np.uint8 for key in wanted[::2]):
+    arrays = _read(name)
+    labels = "_coarse" if coarse else ""
+    wanted = ["x_train", f"y_train{labels}", "x_test", f"y_test{labels}"]
+    complete = set(wanted) <= set(arrays)
+    if not (complete and arrays["x_train"].dtype == arrays["x_test"].dtype == np.uint8):
         raise InputError(f"{name}.npz must hold {', '.join(wanted)}, with the images as uint8")
     x_train, y_train, x_test, y_test = (arrays[key] for key in wanted)
-    train, test = (slice(None),) * 2 if whole or name not in _APPENDIX_K else _APPENDIX_K[name]
-    return Split(
-        x_train[train], y_train[train].astype(np.int64), x_test[test], y_test[test].astype(np.int64)
-    )
+    if name in _APPENDIX_K and not whole:
+        train, test = _APPENDIX_K[name]
+        x_train, y_train = x_train[train], y_train[train]
+        x_test, y_test = x_test[test], y_test[test]
+    return Split(x_train, y_train.astype(np.int64), x_test, y_test.astype(np.int64))

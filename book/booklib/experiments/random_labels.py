@@ -1,4 +1,6 @@
-"""Figure 4: the cover complexity under random labels."""
+"""Figure 4, for the chapter "Random labels"."""
+
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -13,23 +15,38 @@ from paperlib.system.devices import Device
 def random_label_covers(
     split: Split, labellings: int, seed: int, device: Device = None
 ) -> list[Row]:
-    """Give every point a uniformly random label, again and again, and measure the cover."""
-    rng, classes = np.random.default_rng(seed), int(split.y_train.max()) + 1
-    train, test = (rng.integers(classes, size=(labellings, len(y))) for y in split[1::2])
-    tables = nearest_by_labelling(split.x_train, train, split.x_test, device=device)
-    return [
-        {"labelling": place, **cover_values(table, codes, split.x_train[0].size)._asdict()}
-        for place, (table, codes) in enumerate(zip(tables, test, strict=True))
-    ]
+    """The total cover, CD and CC under each of many uniformly random labellings."""
+    x_train, y_train, x_test, y_test = split.flat()
+    classes, dimension = y_train.max() + 1, x_train.shape[1]
+    rng = np.random.default_rng(seed)
+    train_labels = rng.integers(classes, size=(labellings, len(y_train)))
+    test_labels = rng.integers(classes, size=(labellings, len(y_test)))
+
+    # to_class[i, j, k]: from test point j to class k, under labelling i
+    to_class = nearest_by_labelling(x_train, train_labels, x_test, device=device)
+    rows = []
+    for i in range(labellings):
+        cover = cover_values(to_class[i], test_labels[i], dimension)
+        rows.append({"labelling": i, **cover._asdict()})
+    return rows
 
 
-def _random_labels(context: TaskContext, dataset: str, labellings: int, seed: int) -> list[Row]:
-    return random_label_covers(load_images(dataset), labellings, seed, context.device)
+def _compute(
+    context: TaskContext, dataset: str, labellings: int, seed: int
+) -> list[Row]:
+    return random_label_covers(
+        load_images(dataset), labellings, seed, context.device
+    )
+
+
+def _tasks() -> Iterator[Task]:
+    settings = {"dataset": "mnist", "labellings": 50, "seed": 0}
+    yield Task(settings, seconds=15, data=("mnist",))
 
 
 RANDOM_LABELS = Experiment(
     "random_labels",
     "uniformly random training and test labels, exact distances",
-    lambda: [Task({"dataset": "mnist", "labellings": 50, "seed": 0}, 15, data=("mnist",))],
-    _random_labels,
+    _tasks,
+    _compute,
 )

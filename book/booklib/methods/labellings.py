@@ -1,4 +1,4 @@
-"""Distances to each class under many labellings of the same points, for Figure 4."""
+"""Distances to each class under many labellings of the points, for the chapter "Random labels"."""
 
 from typing import Any
 
@@ -23,17 +23,20 @@ def nearest_by_labelling(
     train, query = as_rows(as_points(x_train, "x_train"), as_points(x_query, "x_query"))
     classes = int(labellings.max()) + 1
     tables = np.full((len(labellings), len(query), classes), np.inf)
-    # A class of share 1/K is missing from 14 K neighbours less than once in a million times.
     search = Search(train, query, device, WORKSPACE)
-    for block, rows, near, radius in search.shortlists(14 * classes):
-        offsets = np.arange(len(rows))[:, None] * classes
+    # A class of share 1/K is missing from 14 K neighbours less than once in a million times.
+    for block, neighbors, distances, radius in search.shortlists(14 * classes):
+        row_starts = np.arange(len(neighbors))[:, None] * classes  # in a flattened table
         for table, labels in zip(tables[:, block], labellings, strict=True):
-            np.minimum.at(table.reshape(-1), (offsets + labels[rows]).ravel(), near.ravel())
+            entries = row_starts + labels[neighbors]
+            np.minimum.at(table.reshape(-1), entries.ravel(), distances.ravel())
+
+            # Beyond its radius a shortlist may have missed a point, so search those classes whole.
             unsure = table > radius[:, None]
-            for label in np.flatnonzero(
-                unsure.any(0) & (np.bincount(labels, minlength=classes) > 0)
-            ):
-                members, lost = np.flatnonzero(labels == label), np.flatnonzero(unsure[:, label])
-                again = search.only(members, block.start + lost)
-                table[lost, label] = again.by_class(np.zeros(len(members), int)).distance[:, 0]
+            has_members = np.bincount(labels, minlength=classes) > 0
+            for label in np.flatnonzero(unsure.any(0) & has_members):
+                members = np.flatnonzero(labels == label)
+                queries = np.flatnonzero(unsure[:, label])
+                again = search.only(members, block.start + queries)
+                table[queries, label] = again.by_class(np.zeros(len(members), int)).distance[:, 0]
     return tables
