@@ -103,7 +103,12 @@ def _parser() -> argparse.ArgumentParser:
     add("--full", action="store_true", help="add the costly rest of the paper's grid")
     add("--only-new", action="store_true", help="skip tasks whose results the book stores")
     add(
-        "--where", nargs="+", default=[], metavar="KEY=VALUE", help="only tasks with these settings"
+        "--where",
+        nargs="+",
+        default=[],
+        metavar="KEY=VALUE",
+        help="only tasks with these settings. For table1 and table_k3, dataset=NAME may also be "
+        "any known set, or your NAME.npz in the data folder",
     )
     add(
         "--precision",

@@ -17,15 +17,10 @@ def load_images(
         coarse: Use the 20 superclasses of CIFAR-100.
         whole: Keep the official split, without the cuts of Appendix K.
     """
-    return in_unit_cube(load_pixels(name, coarse=coarse, whole=whole), grey)
 
-
-def in_unit_cube(pixels: Split, grey: bool = False) -> Split:
-    """Bytes as float32 in [0, 1]; with ``grey``, the unrounded mean of their three channels."""
-
-    def unit(x: np.ndarray) -> np.ndarray:
+    def in_unit_cube(x: np.ndarray) -> np.ndarray:
         if grey and x.ndim == 4:
             return x.sum(axis=3, dtype=np.float32) / np.float32(3 * 255)
         return np.divide(x, 255, dtype=np.float32)
 
-    return pixels.mapped(unit)
+    return load_pixels(name, coarse=coarse, whole=whole).mapped(in_unit_cube)

@@ -1,14 +1,32 @@
 """The values that Jin, Lu, Tang and Karniadakis report. Nothing here is a result of ours."""
 
+import re
 from pathlib import Path
 
 import pandas as pd
 
-ROW = ["dataset", "variant", "classes"]  # the columns that name a row of Tables 1 and K.3
+ROW = [
+    "dataset",
+    "variant",
+    "classes",
+]  # the columns that name a row of Tables 1 and K.3
 SETTING = ["hidden_layers", "width", "learning_rate"]
 LAW_SLOPE = 0.014  # error / sqrt(K) = 0.014 CC
 
-_NUMERALS = ["i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii"]
+_NUMERALS = [
+    "i",
+    "ii",
+    "iii",
+    "iv",
+    "v",
+    "vi",
+    "vii",
+    "viii",
+    "ix",
+    "x",
+    "xi",
+    "xii",
+]
 _NAMES = {
     "mnist": "MNIST",
     "cifar10": "CIFAR-10",
@@ -29,9 +47,31 @@ def row_names(rows: pd.DataFrame) -> pd.Series:
     >>> row_names(table1())[[0, 3, 12]].tolist()
     ['MNIST', 'CIFAR-10 conv', 'CIFAR-100 fine grey']
     """
-    grain = rows.classes.map({20: " coarse", 100: " fine"}).where(rows.dataset == "cifar100", "")
-    variant = (" " + rows.variant).where(rows.variant != "original", "")
-    return rows.dataset.map(_NAMES) + grain + variant
+    names = []
+    for dataset, variant, classes in rows[ROW].itertuples(index=False):
+        words = [_NAMES.get(dataset, dataset)]
+        if dataset == "cifar100":
+            words.append("coarse" if classes == 20 else "fine")
+        if variant != "original":
+            words.append(variant)
+        names.append(" ".join(words))
+    return pd.Series(names, rows.index, dtype=str)
+
+
+def in_markdown(name: str) -> str:
+    r"""A row's name, which a reader may have chosen, as Markdown that shows it as it is.
+
+    >>> print(in_markdown("my_set|$2"))
+    my\_set\|\$2
+    """
+    return re.sub(r"[\\`*_\[\]<>&$|~]", r"\\\g<0>", name)
+
+
+def not_printed(rows: pd.DataFrame) -> pd.DataFrame:
+    """Those of our rows that Table 1 lacks, sorted, each with its ``name``."""
+    printed = rows.set_index(ROW).index.isin(table1().set_index(ROW).index)
+    extra = rows[~printed].sort_values(ROW)
+    return extra.assign(name=row_names(extra))
 
 
 def table1() -> pd.DataFrame:
@@ -46,13 +86,21 @@ def table2() -> pd.DataFrame:
 
 def table_k4() -> pd.DataFrame:
     """The twelve settings of Table K.4."""
-    grid = [(d, w, rate) for w in (256, 512) for d in (2, 3) for rate in (1e-3, 1e-4, 1e-5)]
+    grid = [
+        (hidden_layers, width, rate)
+        for width in (256, 512)
+        for hidden_layers in (2, 3)
+        for rate in (1e-3, 1e-4, 1e-5)
+    ]
     return pd.DataFrame(grid, columns=SETTING).assign(setting=_NUMERALS)
 
 
 def table_k3() -> pd.DataFrame:
     """Table K.3 as printed, one row for each cell."""
-    cells = _read("table_k3").melt(ROW, var_name="setting", value_name="error", ignore_index=False)
+    wide = _read("table_k3")
+    cells = wide.melt(
+        ROW, var_name="setting", value_name="error", ignore_index=False
+    )
     return cells.sort_index(kind="stable").merge(table_k4(), on="setting")
 
 

@@ -1,4 +1,4 @@
-"""Table 1's cover columns."""
+"""Table 1's cover columns, for the chapter "Table 1: the cover of real images"."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -7,16 +7,24 @@ import numpy as np
 import pandas as pd
 
 from booklib.experiments import published
-from booklib.experiments.variants import CNN_SECONDS, load_variant, variant_settings
-from booklib.sweeps.tasks import Experiment, Row, Task, TaskContext
+from booklib.experiments.variants import (
+    CNN_SECONDS,
+    extra_rows,
+    load_variant,
+    variant_settings,
+)
+from booklib.sweeps.tasks import Experiment, Row, Task, TaskContext, Where
 from paperlib.cover.complexity import cover_complexity
+from paperlib.datasets.split import Split
+from paperlib.system.devices import Device
 
 
-def _cover_row(context: TaskContext, **settings: Any) -> list[Row]:
-    split = load_variant(**settings, device=context.device)
-    cover = cover_complexity(*split, device=context.device)
-    by_sum = {f"{name}_by_sum": value for name, value in cover.authors_sum()._asdict().items()}
-    exact = {
+def cover_row(split: Split, device: Device = None) -> Row:
+    """The cover columns of Table 1: by the closed form, and by the authors' sum."""
+    x_train, y_train, x_test, y_test = split
+    cover = cover_complexity(x_train, y_train, x_test, y_test, device=device)
+    by_sum = cover.authors_sum()
+    return {
         "dimension": cover.dimension,
         "n_train": cover.n_train,
         "total_cover": cover.total_cover,
@@ -25,18 +33,47 @@ def _cover_row(context: TaskContext, **settings: Any) -> list[Row]:
         "interval_low": cover.interval[0],
         "interval_high": cover.interval[1],
         "nearest_neighbor_error": cover.nearest_neighbor_error,
-        "mean_distance": cover.distances.min(1).mean(),
+        "mean_distance": cover.distances.min(axis=1).mean(),
+        "total_cover_by_sum": by_sum.total_cover,
+        "cover_difference_by_sum": by_sum.cover_difference,
+        "cover_complexity_by_sum": by_sum.cover_complexity,
     }
-    return [exact | by_sum]
 
 
-def _rows() -> Iterator[Task]:
+def _compute(context: TaskContext, **settings: Any) -> list[Row]:
+    split = load_variant(**settings, device=context.device)
+    return [cover_row(split, context.device)]
+
+
+def _task(row: Row, full_only: bool = False) -> Task:
+    cnn = variant_settings(row["variant"])
+    return Task(
+        row | cnn,
+        seconds=10 + CNN_SECONDS if cnn else 10,
+        data=(row["dataset"],),
+        full_only=full_only,
+        added=tuple(cnn),
+    )
+
+
+def _tasks() -> Iterator[Task]:
     for row in published.table1()[published.ROW].to_dict("records"):
-        conv, added = row["variant"] == "conv", variant_settings(row["variant"])
-        yield Task(row | added, 10 + CNN_SECONDS * conv, (row["dataset"],), conv, tuple(added))
+        yield _task(row, full_only=row["variant"] == "conv")
 
 
-TABLE1 = Experiment("table1", "exact distances on the splits of Appendix K", _rows, _cover_row)
+def _extra_tasks(where: Where) -> Iterator[Task]:
+    for row, _ in extra_rows(where):
+        yield _task(row)
+
+
+TABLE1 = Experiment(
+    "table1",
+    "exact distances on the splits of Appendix K",
+    _tasks,
+    _compute,
+    extra_tasks=_extra_tasks,
+    shown_with="table_k3",
+)
 
 
 def covers_beside_printed(measured: pd.DataFrame) -> pd.DataFrame:
@@ -45,12 +82,13 @@ def covers_beside_printed(measured: pd.DataFrame) -> pd.DataFrame:
     ``name`` is the row in words. ``units`` is the largest miss among rho, CD and CC by the authors'
     sum, in units of the last printed digit.
     """
-    printed = published.table1().set_index(published.ROW).add_suffix("_printed").reset_index()
-    rows = printed.merge(measured, "left", published.ROW)
+    printed = published.table1().set_index(published.ROW).add_suffix("_printed")
+    rows = printed.reset_index().merge(measured, "left", published.ROW)
+    leading_place = np.floor(np.log10(rows.cover_complexity_printed))
     last_digit = {
         "total_cover": 1e-4,
         "cover_difference": 1e-4,
-        "cover_complexity": 10 ** (np.floor(np.log10(rows.cover_complexity_printed)) - 3),
+        "cover_complexity": 10 ** (leading_place - 3),  # it has four figures
     }
     misses = [
         (rows[f"{name}_by_sum"] - rows[f"{name}_printed"]).abs() / unit

@@ -1,4 +1,4 @@
-"""The convolutional network of Jin et al., whose features make the conv rows of Table 1."""
+"""The CNN behind the conv rows, for the chapter "Table 1 in full: the errors"."""
 
 from torch import nn
 
@@ -6,14 +6,20 @@ from paperlib.system.devices import CPU
 from paperlib.training.networks import seeded
 
 
-def appendix_k_cnn(classes: int, *, seed: int = 0, dropout: float = 0.5) -> nn.Sequential:
-    """Appendix K's network for 32 x 32 colour images, as (1,024 features, classifier)."""
+def appendix_k_cnn(
+    classes: int,
+    *,
+    seed: int = 0,
+    dropout: float = 0.5,
+) -> nn.Sequential:
+    """The network for 32 x 32 colour images, as (1,024 features, classifier)."""
 
     def block(inputs: int, outputs: int) -> list[nn.Module]:
         return [nn.Conv2d(inputs, outputs, 3), nn.ReLU(), nn.BatchNorm2d(outputs)]
 
     def dense(inputs: int, outputs: int) -> list[nn.Module]:
-        return [nn.Linear(inputs, outputs), nn.BatchNorm1d(outputs), nn.Dropout(dropout)]
+        linear = nn.Linear(inputs, outputs)
+        return [linear, nn.BatchNorm1d(outputs), nn.Dropout(dropout)]
 
     with seeded(seed), CPU:
         features = nn.Sequential(
@@ -26,5 +32,9 @@ def appendix_k_cnn(classes: int, *, seed: int = 0, dropout: float = 0.5) -> nn.S
             nn.MaxPool2d(2),
             nn.Flatten(),
         )
-        classifier = nn.Sequential(*dense(1024, 512), *dense(512, 128), nn.Linear(128, classes))
+        classifier = nn.Sequential(
+            *dense(1024, 512),
+            *dense(512, 128),
+            nn.Linear(128, classes),
+        )
     return nn.Sequential(features, classifier)

@@ -53,17 +53,19 @@ def execute(experiment: Experiment, task: Task, device: Device) -> Row:
     record: Row = {"format": FORMAT, "task": task.name, "settings": task.settings}
     started, cpu_before = time.monotonic(), time.process_time()
     try:
+        data = task.data_origin()
         chosen = pick_device("cpu" if experiment.cpu_only else device)
         checkpoint = _checkpoint(experiment, task, chosen)
         rows = experiment.compute(TaskContext(chosen, checkpoint), **task.settings)
+        if task.data_origin() != data:
+            raise InputError("the data changed while the task ran")
     except Exception as error:
         return record | _failure(error)
+    packages = {package: version(package) for package in ("torch", "numpy")}
     origin = {
         "protocol": experiment.protocol,
-        "data": task.fingerprints(),
-        "contents": task.contents(),
-        "versions": {"python": platform.python_version()}
-        | {package: version(package) for package in ("torch", "numpy")},
+        **data,
+        "versions": {"python": platform.python_version(), **packages},
         "hardware": hardware(chosen),
         "seconds": round(time.monotonic() - started, 1),
         "cpu_seconds": round(time.process_time() - cpu_before, 1),
@@ -113,19 +115,15 @@ def run(
     nothing runs if the data differs from that behind the stored rows.
     """
     if keep:
-        stored = store.read(experiment.name)
-        for task in {task.data: task for task in tasks}.values():
-            if other := stored.other_data(task.fingerprints(), task.contents()):
-                raise store.other_data_error(experiment.name, other)
+        store.check_data(experiment, map(Task.data_origin, tasks))
     records = {task.name: done for task in tasks if (done := finished(experiment, task))}
     if keep and records:
         store.merge(experiment, [(t, records[t.name]) for t in tasks if t.name in records])
     waiting = [task for task in tasks if task.name not in records]
-    outcomes = (
-        _on_cluster(experiment, waiting, device, scheduler)
-        if scheduler and waiting
-        else ((task, execute(experiment, task, device)) for task in waiting)
-    )
+    if scheduler and waiting:
+        outcomes = _on_cluster(experiment, waiting, device, scheduler)
+    else:
+        outcomes = ((task, execute(experiment, task, device)) for task in waiting)
     cost = sum(math.ceil(task.seconds) for task in waiting)
     with progress(experiment.name, cost, delay=0, bar_format=SHARE_DONE, smoothing=0) as bar:
         for task, record in outcomes:

@@ -6,17 +6,20 @@ prefer for as long as it exists.
 
 import io
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 import pandas as pd
 from filelock import FileLock
 
+from booklib.data.own import is_own
 from booklib.paths import find_result
 from booklib.sweeps.tasks import Experiment, Row, Task
 from paperlib.errors import InputError
 from paperlib.system.files import FORMAT, atomic, check_format, results_dir
+
+_NO_ROWS = "task"  # as a CSV file
 
 
 class Stored(NamedTuple):
@@ -34,17 +37,17 @@ class Stored(NamedTuple):
         former = self.rows[self.rows.task == task.former().name]
         return len(former) > 0 and task.made(former.iloc[0])
 
-    def other_data(self, fingerprints: Mapping[str, str], contents: Mapping[str, str]) -> list[str]:
-        """Which of these image sets differ from those behind the stored rows."""
+    def has_other_data(self, dataset: str, new: Row) -> bool:
+        """Whether the stored rows come from another ``dataset`` than the origin ``new`` does.
 
-        def differs(name: str) -> bool:
-            for kind, own in (("contents", contents), ("data", fingerprints)):
-                known = {origin.get(kind, {}).get(name) for origin in self.origins.values()}
-                if name in own and known - {None}:
-                    return own[name] not in known
-            return False
-
-        return [name for name in fingerprints if differs(name)]
+        The unordered fingerprint decides. Early releases recorded only the exact one.
+        """
+        for kind in ("contents", "data"):
+            recorded = [origin.get(kind, {}) for origin in self.origins.values()]
+            known = {hashes[dataset] for hashes in recorded if dataset in hashes}
+            if known and dataset in new.get(kind, {}):
+                return new[kind][dataset] not in known
+        return False
 
 
 def _texts(name: str) -> dict[str, str]:
@@ -56,14 +59,23 @@ def _texts(name: str) -> dict[str, str]:
     return {ending: path.read_text("utf-8") for ending, path in paths.items() if path.exists()}
 
 
+def _cells(csv: str) -> pd.DataFrame:
+    """A table as text, so that writing it again changes no cell."""
+    return pd.read_csv(io.StringIO(csv), dtype=str, keep_default_na=False)
+
+
 def read(name: str) -> Stored:
     """All that is stored of an experiment, which may be nothing."""
     what = f"the stored results {find_result(f'{name}.csv')}"
     try:
-        texts, origins = _texts(name), {}
+        texts = _texts(name)
+        origins = {}
         if "provenance.json" in texts:
             origins = check_format(json.loads(texts["provenance.json"]), what)["tasks"]
-        rows = pd.read_csv(io.StringIO(texts.get("csv", "task")), dtype={"task": str})
+        csv = texts.get("csv", _NO_ROWS)
+        rows = pd.read_csv(io.StringIO(csv), dtype={"task": str})
+        if "dataset" in rows:  # a reader's set may be called NA or 007
+            rows["dataset"] = _cells(csv).dataset
         present = set(rows["task"])
     except InputError:
         raise
@@ -94,55 +106,73 @@ def table(records: Sequence[Row]) -> pd.DataFrame:
     )
 
 
-def other_data_error(name: str, sets: Sequence[str]) -> InputError:
-    """The refusal to mix or replace stored rows with a run on other images."""
-    return InputError(
-        f"{name} was not stored: the fingerprint of {', '.join(sets)} in the data folder differs "
-        "from that behind the stored rows. Remove your copy and fetch it with `paperlib data`"
-    )
+def check_data(experiment: Experiment, origins: Iterable[Row]) -> None:
+    """Refuse to mix or replace stored rows with those of tasks on other data."""
+    stored = read(experiment.name)
+    partner = read(experiment.shown_with) if experiment.shown_with else stored
+    for origin in origins:
+        for dataset in origin["data"]:
+            differs = stored.has_other_data(dataset, origin)
+            if is_own(dataset) and (differs or partner.has_other_data(dataset, origin)):
+                raise InputError(
+                    f"{dataset} has changed since its stored rows were computed. Save the new data "
+                    f"under another name, or delete the lines of {dataset} from "
+                    f"{experiment.name}.csv and {experiment.shown_with}.csv in {results_dir()}"
+                )
+            if differs:
+                raise InputError(
+                    f"{experiment.name} was not stored: the fingerprint of {dataset} in the data "
+                    "folder differs from that behind the stored rows. Remove your copy and fetch "
+                    "it with `paperlib data`"
+                )
 
 
-def _superseded(stored: Stored, task: Task) -> list[str]:
-    """The task's own name, and its former one if those rows show the same settings."""
-    return [task.name, task.former().name] if stored.holds_former(task) else [task.name]
+def check_own_data(experiment: Experiment, tasks: Iterable[Task]) -> None:
+    """:func:`check_data` for those of the tasks that read a reader's own set."""
+    if own_tasks := [task for task in tasks if any(map(is_own, task.data))]:
+        check_data(experiment, map(Task.data_origin, own_tasks))
 
 
-def _cells(csv: str) -> pd.DataFrame:
-    """A table as text, so that writing it again changes no cell."""
-    return pd.read_csv(io.StringIO(csv), dtype=str, keep_default_na=False)
+def _in_order(rows: pd.DataFrame, experiment: Experiment) -> pd.DataFrame:
+    """In the order of the experiment's tasks. The rows of any other task come last."""
+    places = {
+        name: place
+        for place, task in enumerate(experiment.tasks())
+        for name in (task.name, task.former().name)
+    }
+    return rows.sort_values("task", key=lambda names: names.map(places), kind="stable")
+
+
+def _write(name: str, rows: pd.DataFrame, origins: dict[str, Any]) -> None:
+    """Replace both files, by way of the journal. The provenance has a line for each task."""
+    tasks = [task for task in rows.task.unique() if task in origins]
+    lines = ",\n".join(f'"{task}": {json.dumps(origins[task])}' for task in tasks)
+    texts = {
+        "csv": rows.to_csv(index=False, lineterminator="\n"),
+        "provenance.json": f'{{"format": {FORMAT}, "tasks": {{\n{lines}\n}}}}\n',
+    }
+    for ending, text in {"journal": json.dumps(texts), **texts}.items():
+        with atomic(results_dir() / f"{name}.{ending}") as scratch:
+            scratch.write_text(text, "utf-8", newline="\n")
+    (results_dir() / f"{name}.journal").unlink()
 
 
 def merge(experiment: Experiment, done: Sequence[tuple[Task, Row]]) -> None:
     """Store finished tasks. They replace rows with the same settings; all other rows stay."""
-    folder, name = results_dir(), experiment.name
-    folder.mkdir(parents=True, exist_ok=True)
-    order = {
-        known.name: place
-        for place, task in enumerate(experiment.tasks())
-        for known in (task, task.former())
-    }
-    with FileLock(folder / f"{name}.lock"):
+    name = experiment.name
+    records = [record for _, record in done]
+    results_dir().mkdir(parents=True, exist_ok=True)
+    with FileLock(results_dir() / f"{name}.lock"):
+        check_data(experiment, [record["origin"] for record in records])
         before = read(name)
-        kept, origins = _cells(_texts(name).get("csv", "task")), dict(before.origins)
-        for task, record in done:
-            origin = record["origin"]
-            if other := before.other_data(origin["data"], origin.get("contents", {})):
-                raise other_data_error(name, other)
-            kept = kept[~kept.task.isin(_superseded(before, task))]
-            origins[record["task"]] = {"settings": record["settings"], **origin}
-        new = table([record for _, record in done]).to_csv(index=False, float_format="%.10g")
-        rows = pd.concat([_cells(new), kept]) if len(kept) else _cells(new)
-        rows = rows.sort_values("task", key=lambda names: names.map(order), kind="stable")
-        lines = ",\n".join(
-            f'"{task}": {json.dumps(origins[task])}'
-            for task in rows.task.unique()
-            if task in origins
-        )
-        texts = {
-            "csv": rows.to_csv(index=False, lineterminator="\n"),
-            "provenance.json": f'{{"format": {FORMAT}, "tasks": {{\n{lines}\n}}}}\n',
+        replaced = [task.name for task, _ in done]
+        replaced += [task.former().name for task, _ in done if before.holds_former(task)]
+        kept = _cells(_texts(name).get("csv", _NO_ROWS))
+        kept = kept[~kept.task.isin(replaced)]
+        new = _cells(table(records).to_csv(index=False, float_format="%.10g"))
+        rows = pd.concat([new, kept]) if len(kept) else new
+        origins = before.origins | {
+            record["task"]: {"settings": record["settings"], **record["origin"]}
+            for record in records
         }
-        for ending, text in {"journal": json.dumps(texts), **texts}.items():
-            with atomic(folder / f"{name}.{ending}") as scratch:
-                scratch.write_text(text, "utf-8", newline="\n")
-        (folder / f"{name}.journal").unlink()
+        _write(name, _in_order(rows, experiment), origins)

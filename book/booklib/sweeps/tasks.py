@@ -2,17 +2,19 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import torch
 
+from booklib.data import own
 from booklib.data.fingerprints import fingerprint
 from paperlib.datasets import images
 
 Row = dict[str, Any]
+Where = Mapping[str, Sequence[str]]  # for some settings, the values to choose, as text
 
 
 def digest(value: Any) -> str:
@@ -26,7 +28,7 @@ class Task:
 
     settings: Row
     seconds: float  # a rough cost on one CPU core
-    data: tuple[str, ...] = ()  # the image sets that it reads
+    data: tuple[str, ...] = ()  # the names of the data sets that it reads
     full_only: bool = False  # part of the costly rest of the grid, which `--full` adds
     added: tuple[str, ...] = ()  # the settings that release 0.1 left out of the name
 
@@ -48,16 +50,21 @@ class Task:
         return all(row.get(key) == self.settings[key] for key in self.added)
 
     def missing_data(self) -> list[str]:
-        """The image sets that it needs and this machine lacks."""
-        return [name for name in self.data if not images.is_present(name)]
+        """The data sets that it needs and this machine lacks."""
+        return [name for name in self.data if not _is_present(name)]
 
     def fingerprints(self) -> dict[str, str]:
-        """A hash of each image set that it reads."""
+        """A hash of each data set that it reads."""
         return {name: fingerprint(name).exact for name in self.data}
 
-    def contents(self) -> dict[str, str]:
-        """The same, but blind to the order of the images within a class."""
-        return {name: fingerprint(name).unordered for name in self.data}
+    def data_origin(self) -> Row:
+        """What its provenance says of the data: the exact and the unordered fingerprints."""
+        unordered = {name: fingerprint(name).unordered for name in self.data}
+        return {"data": self.fingerprints(), "contents": unordered}
+
+
+def _is_present(name: str) -> bool:
+    return own.is_present(name) if own.is_own(name) else images.is_present(name)
 
 
 @dataclass(frozen=True)
@@ -74,13 +81,20 @@ class Experiment:
 
     ``compute(context, **settings)`` returns a task's rows. ``protocol`` describes it, and is
     part of each key: reword it when the method changes, and finished tasks run again.
+
+    Attributes:
+        cpu_only: Its context is the CPU, whatever device is asked for.
+        extra_tasks: Makes tasks for the data sets that a reader names and ``tasks`` lacks.
+        shown_with: The experiment whose extra rows a chapter joins to those of this one.
     """
 
     name: str
     protocol: str
     tasks: Callable[[], Iterable[Task]]
     compute: Callable[..., list[Row]]
-    cpu_only: bool = False  # its context is the CPU, whatever device is asked for
+    cpu_only: bool = False
+    extra_tasks: Callable[[Where], Iterable[Task]] | None = None
+    shown_with: str = ""
 
     def key(self, task: Task) -> str:
         """The key of a task's result: its protocol, settings and data."""
@@ -93,18 +107,14 @@ class Experiment:
 
         Those that have the setting ``precision`` get the one given.
         """
-        tasks = (
-            replace(task, settings=task.settings | {"precision": precision})
-            if "precision" in task.settings
-            else task
-            for task in self.tasks()
-            if full or not task.full_only
-        )
-        return [
-            task
-            for task in tasks
-            if all(
-                str(task.settings.get(key)) in value.split(",")
-                for key, value in (where or {}).items()
-            )
-        ]
+        choices = {key: value.split(",") for key, value in (where or {}).items()}
+        candidates = [task for task in self.tasks() if full or not task.full_only]
+        if self.extra_tasks:
+            candidates += self.extra_tasks(choices)
+        chosen = {}  # by name, since a value may be listed twice
+        for task in candidates:
+            if "precision" in task.settings:
+                task = replace(task, settings=task.settings | {"precision": precision})
+            if all(str(task.settings.get(key)) in values for key, values in choices.items()):
+                chosen[task.name] = task
+        return list(chosen.values())
