@@ -24,27 +24,33 @@ row = "CIFAR-10"  # the row of Table K.3 to show cell by cell
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
-import torch
-from torch.nn.functional import cross_entropy
 
 from booklib.data.toy import load_table
 from booklib.experiments import published
 from booklib.experiments.registry import results
 from booklib.experiments.table1 import covers_beside_printed
-from booklib.experiments.table_k3 import cells_beside_printed, least_errors
+from booklib.experiments.table_k3 import (
+    cells_beside_printed,
+    dense_error,
+    error_curve,
+    extra_cells,
+    extra_errors,
+    least_errors,
+)
+from booklib.experiments.variants import CnnSettings, cnn_features
+from booklib.methods.cnn import appendix_k_cnn
 from booklib.pages.display import (
     PRINTED,
     panels,
     run_of,
     say,
     show,
+    show_code,
     table,
     use_style,
 )
 from booklib.pages.verdicts import Statement, settled, verdict
 from paperlib.reporting.style import BLUE, ORANGE
-from paperlib.training.loop import error_rate
-from paperlib.training.networks import dense_network
 
 use_style()
 
@@ -92,27 +98,27 @@ table(
 # the starting weights are normal, with a variance of 2 divided by the layer's number of inputs, a
 # choice known as Kaiming initialization.
 #
-# Here is that protocol in small, on scikit-learn's digits, with narrow layers and 600 steps.
+# (error-curve)=
+# Here is that protocol as a function. The library's `train` takes the steps, and calls `check` at
+# the given interval. The last two arguments only serve long runs: `mixed` trades precision for
+# speed, which no result in this book does, and a `checkpoint` lets an interrupted run resume.
+
+# %% tags=["remove-input"]
+show_code(error_curve)
+
+# %% tags=["remove-input", "hide-output"]
+show_code(dense_error)
+
+# %% [markdown]
+# We try it in small, on scikit-learn's digits, with narrow layers and 600 steps.
 
 # %%
-x, y, x_test, y_test = map(torch.as_tensor, load_table("digits", seed))
-
-
-def test_errors(rate, steps=600, every=20):
-    network = dense_network([64, 64, 64, 10], seed=seed, dtype=torch.float64)
-    adam = torch.optim.Adam(network.parameters(), lr=rate)
-    rng, errors = np.random.default_rng(seed), {}
-    for step in range(1, steps + 1):
-        batch = rng.choice(len(x), 300, replace=False)
-        adam.zero_grad()
-        cross_entropy(network(x[batch]), y[batch]).backward()
-        adam.step()
-        if step % every == 0:
-            errors[step] = error_rate(network, x_test, y_test)
-    return pd.Series(errors)
-
-
-curves = {rate: test_errors(rate) for rate in (1e-3, 1e-4, 1e-5)}
+digits = load_table("digits", seed)
+small = {"hidden_layers": 2, "width": 64, "steps": 600, "every": 20, "seed": seed}
+curves = {
+    rate: error_curve(digits, learning_rate=rate, **small)
+    for rate in (1e-3, 1e-4, 1e-5)
+}
 for rate, curve in curves.items():
     print(f"rate {rate:.5f}: best {curve.min():.3f}, final {curve.iloc[-1]:.3f}")
 
@@ -147,10 +153,10 @@ which gives the error in Table 1.
 # (jin-table-k-3)=
 # ## Table K.3: the single runs
 #
-# The experiment `table_k3` trains the real networks on [the fifteen sets](table1.py), the [conv
-# rows](#conv-rows) among them, for the full 10,000 steps and with one seed for each cell. We
-# compute with 32-bit numbers, where the authors' code uses 64. A cell takes minutes on a CPU, so
-# the page reads stored runs.
+# The experiment `table_k3` calls `error_curve` on [the fifteen sets](table1.py), the [conv
+# rows](#conv-rows) among them, for the full 10,000 steps and with one seed for each cell. It keeps
+# the least and the last value of each curve. We compute with 32-bit numbers, where the authors'
+# code uses 64. A cell takes minutes on a CPU, so the page reads stored runs.
 #
 # How close should we expect to come? The paper prints two decimals, and its starting weights and
 # batches were not ours. We count a cell as agreeing if it is within 0.02 of the printed error. The
@@ -158,7 +164,7 @@ which gives the error in Table 1.
 # it.
 
 # %%
-trained = results("table_k3", scale)
+trained = results("table_k3", scale, extra=True)  # with any rows that you added
 cells = cells_beside_printed(trained)
 run = cells.dropna(subset="best_error")  # miss = our best error - the paper's
 above, below = run[run.miss > 0.02], run[run.miss < -0.02]
@@ -191,10 +197,12 @@ show(
 def counted(names):
     """How many cells each row has among these, as in "2 cells each of A, B; 1 cell of C"."""
     counts = names.value_counts(sort=False)
-    return "; ".join(
-        f"{count} cell{'s' * (count > 1)}{' each' * (len(same) > 1)} of {', '.join(same.index)}"
-        for count, same in reversed(list(counts.groupby(counts)))
-    )
+    parts = []
+    for count, same in counts.groupby(counts):
+        noun = "cell" if count == 1 else "cells"
+        each = " each" if len(same) > 1 else ""
+        parts.append(f"{count} {noun}{each} of {', '.join(same.index)}")
+    return "; ".join(reversed(parts))
 
 
 def farthest(some, side):
@@ -206,9 +214,11 @@ def farthest(some, side):
     against the paper's {worst.error_printed:.2f}."""
 
 
-learned = (pd.concat([above, below]).variant == "conv").sum()
-in_conv = f"""Conv rows hold {learned} of the {len(above) + len(below)} that differ. Their inputs
-come from our own CNN, and are not the paper's.""" * bool(learned)
+differing = pd.concat([above, below])
+in_conv = ""
+if learned := (differing.variant == "conv").sum():
+    in_conv = f"""Conv rows hold {learned} of the {len(differing)} that differ. Their inputs
+    come from our own CNN, and are not the paper's."""
 flattery = run.final_error - run.best_error
 if len(run):
     say(f"""
@@ -221,6 +231,11 @@ if len(run):
     luck, since a network can really get worse as it trains on.
     """)
 waiting = cells.name[cells.best_error.isna()]
+caveats = []
+if len(below):
+    caveats.append(f"Our error is lower in {counted(below.name)}")
+if len(waiting):
+    caveats.append("Part of the table is not run")
 verdict(
     "jin",
     "Table K.3",
@@ -229,22 +244,22 @@ verdict(
     {len(above)}. Lower: {len(below)}. {in_conv}""",
     rule="No cell is more than 0.02 higher; a caveat if some are that much lower, or are not run",
     agrees=above.empty if len(run) else None,
-    caveat=". ".join(
-        [f"Our error is lower in {counted(below.name)}"] * bool(len(below))
-        + ["Part of the table is not run"] * bool(len(waiting))
-    )
-    * (above.empty and not run.empty),
+    caveat=". ".join(caveats) if len(run) and above.empty else "",
     not_run=counted(waiting),
 )
 
 # %% [markdown]
 # The parameter `row` picks one row to look at cell by cell. All the stored cells are in
 # `book/results/table_k3.csv`, and `paperlib run table_k3 --full --only-new` adds the missing ones.
+# It also takes the name of [a row that you have added](rerunning.py#adding-a-row).
 
 # %% tags=["hide-input"]
-if row not in set(cells.name):
-    raise ValueError(f"row must be one of: {', '.join(cells.name.unique())}")
-chosen = cells[cells.name == row]
+added = extra_cells(trained).assign(error_printed="not printed")
+in_the_paper = row in set(cells.name)
+chosen = cells[cells.name == row] if in_the_paper else added[added.name == row]
+if chosen.empty:
+    names = [*cells.name.unique(), *added.name.unique()]
+    raise ValueError(f"row must be one of: {', '.join(names)}")
 headings = {
     "setting": "Setting",
     "error_printed": "Paper",
@@ -253,21 +268,22 @@ headings = {
 }
 table(
     chosen[list(headings)].rename(columns=headings),
-    f"The row {row} of Table K.3.",
+    f"The row {published.in_markdown(row)} of Table K.3.",
     run_of("table_k3", scale, "--full"),
     ["", ".2f", ".3f", ".3f"],
 )
 
 # %% tags=["remove-input"]
-by_rate, by_shape = (
-    np.ptp(chosen.groupby(keys).error_printed.mean())
-    for keys in ("learning_rate", ["width", "hidden_layers"])
-)
-say(f"""
-Read it in threes: within each three, the network is the same and the learning rate falls. In the
-paper's column, the mean error differs by up to {by_rate:.3f} between the learning rates, and by up
-to {by_shape:.3f} between the four shapes of network.
-""")
+if in_the_paper:
+    by_rate = np.ptp(chosen.groupby("learning_rate").error_printed.mean())
+    by_shape = np.ptp(
+        chosen.groupby(["width", "hidden_layers"]).error_printed.mean()
+    )
+    say(f"""
+    Read it in threes: within each three, the network is the same and the learning rate falls. In
+    the paper's column, the mean error differs by up to {by_rate:.3f} between the learning rates,
+    and by up to {by_shape:.3f} between the four shapes of network.
+    """)
 
 # %% [markdown]
 # (jin-table-1)=
@@ -277,7 +293,8 @@ to {by_shape:.3f} between the four shapes of network.
 # of those that are run, and the table says how many that is. Further cells could only lower it.
 
 # %%
-rows = covers_beside_printed(results("table1", scale)).merge(least_errors(trained))
+covers = covers_beside_printed(results("table1", scale, extra=True))
+rows = covers.merge(least_errors(trained))
 rows["miss"] = (rows.error - rows.error_printed).round(9)
 print(f"{rows.error.count()} of the {len(rows)} rows have an error of ours")
 
@@ -289,8 +306,10 @@ headings = {
     "error": "Ours",
     "cells": "Best of",
 }
+extra = extra_errors(trained).assign(error_printed="not printed")
+extra["name"] = extra.name.map(published.in_markdown) + " (added)"
 table(
-    rows[list(headings)].rename(columns=headings),
+    pd.concat([rows, extra])[list(headings)].rename(columns=headings),
     "The error column of Table 1.",
     run_of("table_k3", scale, "--full"),
     ["", "", ".2f", ".3f", ""],
@@ -310,9 +329,17 @@ def against(some):
     )
 
 
-exceptions = f" (higher: {against(higher)})" * bool(len(higher))
-exceptions += f" (lower: {against(lower)})" * bool(len(lower))
-unexplained = "We do not know why the rows in brackets differ." * bool(exceptions)
+exceptions = ""
+if len(higher):
+    exceptions += f" (higher: {against(higher)})"
+if len(lower):
+    exceptions += f" (lower: {against(lower)})"
+unexplained = (
+    "We do not know why the rows in brackets differ." if exceptions else ""
+)
+caveat = ""
+if len(lower) and higher.empty:
+    caveat = f"We reach a lower error than the paper on {', '.join(lower.name)}"
 say(f"""
 The printed errors run from {rows.error_printed.min():.2f} to {rows.error_printed.max():.2f}, so
 there is a wide range of difficulty to explain. Leave the conv rows aside for a moment. Of the other
@@ -326,8 +353,7 @@ verdict(
     ours=f"Rows within 0.02 of the paper: {agreeing} of {len(done)}{exceptions}",
     rule="No row is more than 0.02 higher; a caveat if some are that much lower",
     agrees=higher.empty if len(done) else None,
-    caveat=f"We reach a lower error than the paper on {', '.join(lower.name)}"
-    * (higher.empty and not lower.empty),
+    caveat=caveat,
     not_run=", ".join(pixels.name[pixels.error.isna()]),
 )
 
@@ -367,7 +393,11 @@ verdict(
 # So we ask for [the cover complexity](cover.py#jin-definition-2-5) to within 10%, and for the
 # error to within 0.02. This time a lower error counts as a miss too, since the question is whether
 # we have made the same data set. A miss would show that our features differ from the authors', and
-# not that theirs were wrong.
+# not that theirs were wrong. The code that makes the features is folded below. It takes over an
+# hour on one core, so this page does not run it.
+
+# %% tags=["remove-input", "hide-output"]
+show_code(appendix_k_cnn, CnnSettings, cnn_features)
 
 # %%
 conv = rows[rows.variant == "conv"]
@@ -398,35 +428,36 @@ table(
 )
 
 # %% tags=["remove-input"]
-lacking = [
-    r.name
-    + " (its error)" * (pd.isna(r.error) and pd.notna(r.units))
-    + " (its covers)" * (pd.notna(r.error) and pd.isna(r.units))
-    for r in conv.itertuples()
-    if pd.isna(r.error) or pd.isna(r.units)
-]
+lacking = []
+for r in conv.itertuples():
+    if pd.isna(r.error) and pd.isna(r.units):
+        lacking.append(r.name)
+    elif pd.isna(r.error):
+        lacking.append(f"{r.name} (its error)")
+    elif pd.isna(r.units):
+        lacking.append(f"{r.name} (its covers)")
 cover_differs = (conv.total_cover_by_sum - conv.total_cover_printed).abs() > 0.001
 listed = "; ".join(
     f"{r.Set}: CC {r.CC}, error {r.Error}" for r in shown.itertuples()
 )
-better = (conv.miss[off] < -0.02).all() and (cc_miss[off] <= 0.1).all()
-meaning = (
-    ", where CC is within 10% but our error is lower" * bool(better)
-    + ". So our CNN is not quite the authors', which is no evidence against their numbers"
-) * bool(off.any())
+outside, caveat = "none", ""
+if off.any():
+    outside = ", ".join(conv.name[off])
+    if (conv.miss[off] < -0.02).all() and (cc_miss[off] <= 0.1).all():
+        outside += ", where CC is within 10% but our error is lower"
+    outside += ". So our CNN is not quite the authors', which is no evidence against their numbers"
+elif cover_differs.any():
+    caveat = f"""The total cover differs for {", ".join(conv.name[cover_differs])}. It depends on
+    how the features are scaled, which the paper leaves open"""
+found = f"With the paper's values in brackets, {listed}. Outside the tolerance: {outside}"
 verdict(
     "jin",
     "Table 1: CNN features",
     claim="The printed covers and best errors of four sets of CNN features",
-    ours=f"""With the paper's values in brackets, {listed}. Outside the tolerance:
-    {", ".join(conv.name[off]) or "none"}{meaning}"""
-    if len(shown)
-    else "No result",
+    ours=found if len(shown) else "No result",
     rule="CC is within 10% and the error within 0.02; a caveat if ρ is more than 0.001 off",
     agrees=not off.any() if len(shown) else None,
-    caveat=f"""The total cover differs for {", ".join(conv.name[cover_differs])}. It depends on how
-    the features are scaled, which the paper leaves open"""
-    * bool(cover_differs.any() and not off.any()),
+    caveat=caveat,
     not_run=", ".join(lacking),
 )
 
@@ -475,6 +506,10 @@ show(
 
 # %% tags=["remove-input"]
 both_fall = (whole.cc_kept < 1) & (whole.error_kept < 1)
+slight = whole.name[whole.cc_kept > 0.75]
+caveat = ""
+if len(slight) and both_fall.all():
+    caveat = f"CC falls only a little for {', '.join(slight)}"
 factors = "; ".join(
     f"{p.name}: CC × {p.cc_kept:.2f}, error × {p.error_kept:.2f}"
     for p in whole.itertuples()
@@ -486,8 +521,7 @@ verdict(
     ours=factors or "No complete pair",
     rule="Both fall for every set; a caveat if CC falls by less than a quarter",
     agrees=both_fall.all() if len(whole) else None,
-    caveat=f"CC falls only a little for {', '.join(whole.name[whole.cc_kept > 0.75])}"
-    * bool(both_fall.all() and (whole.cc_kept > 0.75).any()),
+    caveat=caveat,
     not_run=", ".join(pairs.name.drop(whole.index)),
 )
 

@@ -32,14 +32,13 @@ seed = 0  # decides the small experiment
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
-import torch
 
 from booklib.data.toy import load_table
 from booklib.experiments import published
 from booklib.experiments.predictors import through_origin
 from booklib.experiments.registry import results
-from booklib.experiments.table1 import covers_beside_printed
-from booklib.experiments.table_k3 import least_errors
+from booklib.experiments.table1 import cover_row, covers_beside_printed
+from booklib.experiments.table_k3 import error_curve, extra_errors, least_errors
 from booklib.pages.display import (
     PRINTED,
     panels,
@@ -50,10 +49,7 @@ from booklib.pages.display import (
     use_style,
 )
 from booklib.pages.verdicts import verdict
-from paperlib import cover_complexity
 from paperlib.reporting.style import COLOURS, GREY
-from paperlib.training.loop import error_rate, train
-from paperlib.training.networks import dense_network
 
 use_style()
 
@@ -62,22 +58,22 @@ use_style()
 #
 # Each point of the paper's figure is one data set, measured in two independent ways. To see that at
 # work, we make five data sets from scikit-learn's digits, by adding more and more noise to the
-# pixels. For each we compute CC, and then train one small network.
+# pixels. For each we compute CC, and then train one small network, with the functions behind the
+# two tables: [`cover_row`](table1.py#cover-row) and [`error_curve`](dense_networks.py#error-curve).
 
 # %%
-digits, rng = load_table("digits", seed), np.random.default_rng(seed)
+digits = load_table("digits", seed)
+rng = np.random.default_rng(seed)
 
 
 def one_point(noise):
-    x, y, x_test, y_test = digits.mapped(
+    noisy = digits.mapped(
         lambda z: (z + noise * rng.standard_normal(z.shape)).clip(0, 1)
     )
-    complexity = cover_complexity(x, y, x_test, y_test).cover_complexity
-    network = dense_network([64, 64, 10], seed=seed, dtype=torch.float64)
-    train(
-        network, x, y, steps=200, learning_rate=0.003, batch_size=300, device="cpu"
+    errors = error_curve(
+        noisy, hidden_layers=1, width=64, learning_rate=0.003, steps=200, seed=seed
     )
-    return complexity, error_rate(network, x_test, y_test)
+    return cover_row(noisy)["cover_complexity"], errors.iloc[-1]
 
 
 points = {noise: one_point(noise) for noise in (0.0, 0.2, 0.4, 0.6, 0.8)}
@@ -187,6 +183,7 @@ def figure_3(sets):
     for axes in (left, right):
         axes.set_xlim(-0.5, max(13.5, 1.05 * sets.cover_complexity.max()))
         axes.legend(loc="lower right")
+    return left, right
 
 
 figure_3(printed)
@@ -196,10 +193,13 @@ show(
     PRINTED,
 )
 
+
 # %% tags=["remove-input"]
-printed["law"] = (
-    published.LAW_SLOPE * np.sqrt(printed.classes) * printed.cover_complexity
-)
+def by_the_law(sets):
+    return published.LAW_SLOPE * np.sqrt(sets.classes) * sets.cover_complexity
+
+
+printed["law"] = by_the_law(printed)
 misses = (printed.law - printed.error).abs()
 worst = printed.loc[misses.idxmax()]
 say(f"""
@@ -218,11 +218,13 @@ error can exceed 1, so the straight line has to bend somewhere.
 # Now both coordinates are our own: CC [by the authors' sum](table1.py), and the least error of
 # [the cells that are run](dense_networks.py#jin-table-1). A set counts only if we have both.
 # Leaving sets out can
-# change a fit by itself, so we also fit the paper's values for just the same sets.
+# change a fit by itself, so we also fit the paper's values for just the same sets. [A row that you
+# have added](rerunning.py#adding-a-row) appears in the figure, but enters no fit.
 
 # %%
-rows = covers_beside_printed(results("table1", scale))
-rows = rows.merge(least_errors(results("table_k3", scale)))
+covers = results("table1", scale, extra=True)
+trained = results("table_k3", scale, extra=True)
+rows = covers_beside_printed(covers).merge(least_errors(trained))
 rows["cover_complexity"] = rows.cover_complexity_by_sum
 ours = rows.dropna(subset=["cover_complexity", "error"])
 theirs = printed[printed.name.isin(ours.name)]
@@ -235,19 +237,63 @@ if enough := len(ours) >= 3:  # fewer points would test nothing
     print(f"the paper's: slope {their_slope:.4f}, R² = {their_fit:.2f}")
 
 # %% tags=["hide-input"]
+extra = extra_errors(trained).merge(covers, on=published.ROW)
+extra["cover_complexity"] = extra.cover_complexity_by_sum
+# A CC that is infinite or negative has no place on the axis.
+extra = extra[extra.cover_difference_by_sum > 0].reset_index(drop=True)
+extra["mark"] = extra.index + 1
+
+
+def mark_added(axes, heights):
+    cc = extra.cover_complexity
+    axes.plot(cc, heights, "D", color="k", mfc="none", label="added")
+    for mark, *point in zip(extra.mark, cc, heights, strict=True):
+        axes.annotate(
+            mark, point, (-4, 4), textcoords="offset points", ha="right", size=9
+        )
+    axes.set_xlim(right=max(axes.get_xlim()[1], 1.05 * cc.max()))
+    axes.legend(loc="best")
+
+
 if enough:
-    figure_3(ours)
-    partial = ", ".join(ours.name[ours.cells < 12])
-    show(
-        "Error against cover complexity for the sets that we ran",
-        f"Figure 3 from {len(ours)} sets of our own measuring. Each error is the best of twelve "
-        f"settings{f', or of fewer for {partial}' * bool(partial)}.",
-        run_of("table_k3", scale, "--full"),
+    left, right = figure_3(ours)
+    alt = "Error against cover complexity for the sets that we ran"
+    caption = f"""Figure 3 from {len(ours)} sets of our own measuring. Each error is the best of
+    twelve settings"""
+    if partial := ", ".join(ours.name[ours.cells < 12]):
+        caption += f", or of fewer for {partial}"
+elif len(extra):
+    left, right = figure_3(printed)
+    alt = "Error against cover complexity for the paper's sets and the added ones"
+    caption = "The added rows among the paper's printed values"
+if len(extra):
+    mark_added(left, extra.error)
+    mark_added(right, extra.error / np.sqrt(extra.classes))
+if enough or len(extra):
+    show(alt, f"{caption}.", run_of("table_k3", scale, "--full"))
+
+if len(extra):
+    extra["name"] = extra.name.map(published.in_markdown) + " (added)"
+    extra["law"] = by_the_law(extra)
+    headings = {
+        "mark": "Mark",
+        "name": "Set",
+        "classes": "K",
+        "cover_complexity": "CC",
+        "error": "Error",
+        "cells": "Best of",
+        "law": "The paper's law",
+    }
+    table(
+        extra[list(headings)].rename(columns=headings),
+        "The added rows in the figure. The paper prints no values for them.",
+        run_of("table_k3", scale),
     )
 
 # %% tags=["remove-input"]
 absent = rows.name.drop(ours.index)
-found, agrees, caveat = f"We have {len(ours)} of the 15 sets", None, ""
+found = f"We have {len(ours)} of the 15 sets"
+agrees, caveat = None, ""
 if enough:
     agrees = abs(our_slope / published.LAW_SLOPE - 1) <= 0.15 and our_fit >= 0.85
     found = f"""On {len(ours)} of the paper's 15 image sets, one straight line accounts for
@@ -376,12 +422,10 @@ verdict(
 # :::
 
 # %% tags=["solution"]
-by_exponent = {
-    a: through_origin(printed.classes**a * printed.cover_complexity, printed.error)[
-        1
-    ]
-    for a in np.arange(101) / 100
-}
+by_exponent = {}
+for a in np.arange(101) / 100:
+    feature = printed.classes**a * printed.cover_complexity
+    _, by_exponent[a] = through_origin(feature, printed.error)
 best = max(by_exponent, key=by_exponent.get)
 print(f"the best exponent is {best}, with R² = {by_exponent[best]:.3f}")
 assert best < 0.5

@@ -46,9 +46,10 @@
 # else downloads a data set. An address that is silent for 30 seconds, or fails, is tried twice
 # more, and then the next one if there is one. A set that cannot be had does not stop the others.
 #
-# The sets live in `$PAPERLIB_DATA`, by default `~/.cache/paperlib`. A file `NAME.npz` there, with
-# `x_train`, `y_train`, `x_test` and `y_test` as bytes with the channels last, takes the place of
-# the official files. CIFAR-100 also needs `y_train_coarse` and `y_test_coarse`.
+# The sets live in the data folder: `$PAPERLIB_DATA`, by default `~/.cache/paperlib`. A file there
+# with a set's name, such as `mnist.npz`, takes the place of the official files. It holds `x_train`,
+# `y_train`, `x_test` and `y_test`, as bytes with the channels last. CIFAR-100 also needs
+# `y_train_coarse` and `y_test_coarse`.
 #
 # ## The experiments
 #
@@ -105,18 +106,13 @@ from booklib.sweeps import store
 
 rows = []
 for name in EXPERIMENTS if experiment == "all" else [experiment]:
-    stored, tasks = store.read(name), list(EXPERIMENTS[name].tasks())
+    stored = store.read(name)
+    tasks = list(EXPERIMENTS[name].tasks())
     rest = [task for task in tasks if not stored.holds(task)]
+    held = f"{len(tasks) - len(rest)} of {len(tasks)}"
     spent = sum(o.get("cpu_seconds", o["seconds"]) for o in stored.origins.values())
     hours = f"{sum(task.seconds for task in rest) / 3600:.1f}" if rest else ""
-    rows.append(
-        [
-            f"`{name}`",
-            f"{len(tasks) - len(rest)} of {len(tasks)}",
-            spent / 60,
-            hours,
-        ]
-    )
+    rows.append([f"`{name}`", held, spent / 60, hours])
 table(
     pd.DataFrame(
         rows, columns=["Experiment", "Tasks stored", "Minutes", "Hours to go"]
@@ -133,6 +129,30 @@ table(
 # matrix library, MKL, made to use its AVX-512 kernels. Most of COIL's cells also skipped
 # the products with units that were switched off, which changed no bit of the weights where we
 # compared. A plain run there takes longer.
+#
+# (adding-a-row)=
+# ## Adding a row to Table 1
+#
+# Table 1 and Table K.3 take any name that `paperlib cover` knows, such as `fashion-mnist` or
+# `wine`, or that of your own `.npz` in the data folder. With `mine.npz` there:
+#
+# ```sh
+# paperlib run table1 --where dataset=mine,wine
+# paperlib run table_k3 --where dataset=mine
+# paperlib notebook table1
+# paperlib notebook dense_networks -p row mine
+# paperlib notebook law
+# ```
+#
+# The chapters show an added row beside the paper's, and leave it out of every verdict and fit.
+# Figure 3 marks it once it has both an error and a positive CD.
+#
+# - **The file** holds `x` and `y`, or `x_train`, `y_train`, `x_test` and `y_test`. Points may have
+#   any shape and units, and are brought into the unit cube by one common factor. Labels may be
+#   numbers or text. Without a test set, a quarter of each class becomes one, drawn with seed 0.
+# - **Variants.** Add `variant=grey` for colour images, or `variant=conv` if they are 32 by 32.
+# - **A changed file** is refused, so that no row mixes old and new data. Save it under another
+#   name, or delete its lines from `table1.csv` and `table_k3.csv` in the results folder.
 #
 # ## On a GPU
 #

@@ -29,13 +29,14 @@ from scipy.spatial.distance import cdist
 from booklib.data.toy import load_table
 from booklib.experiments import published
 from booklib.experiments.registry import results
-from booklib.experiments.table1 import covers_beside_printed
+from booklib.experiments.table1 import cover_row, covers_beside_printed
 from booklib.pages.display import (
     PRINTED,
     panels,
     run_of,
     say,
     show,
+    show_code,
     table,
     use_style,
 )
@@ -55,7 +56,8 @@ use_style()
 # image of each class.
 
 # %%
-x, y, x_test, y_test = load_table("digits", seed)
+digits = load_table("digits", seed)
+x, y, x_test, y_test = digits
 between = cdist(x_test, x)  # from every test image to every training image
 to_class = np.stack([between[:, y == k].min(axis=1) for k in range(10)], axis=1)
 
@@ -89,8 +91,10 @@ show(
 # %%
 def three_numbers(to_class):
     means = np.array([to_class[y_test == k].mean(axis=0) for k in range(10)])
-    own, other = np.diag(means).mean(), means[~np.eye(10, dtype=bool)].mean()
-    nearest, diagonal = to_class.min(axis=1).mean(), np.sqrt(64)
+    own = np.diag(means).mean()
+    other = means[~np.eye(10, dtype=bool)].mean()
+    nearest = to_class.min(axis=1).mean()
+    diagonal = np.sqrt(64)
     return 1 - nearest / diagonal, (other - own) / diagonal, nearest / (other - own)
 
 
@@ -106,7 +110,8 @@ print("ρ = {:.4f}, CD = {:.4f}, CC = {:.3f}".format(*exact))
 # comes out a little low.
 
 # %% tags=["hide-input"]
-least, fine = np.sort(to_class.min(axis=1)), np.linspace(0, 2.4, 600)
+least = np.sort(to_class.min(axis=1))
+fine = np.linspace(0, 2.4, 600)
 coarse = np.arange(13) * 0.2
 _, axes = plt.subplots(figsize=(4.2, 2.6))
 axes.plot(fine, np.searchsorted(least, fine) / len(least), "k", label="h(r)")
@@ -122,8 +127,7 @@ show(
 # %% [markdown]
 # The staircase counts a test image only from the first of the radii that exceeds its distance. So
 # the sum is the closed form with every distance rounded up to the next step. On average that adds
-# half a step, and so takes $0.0005$ off the total cover. We compute it both ways, and compare with
-# the library, which offers it as `authors_sum`.
+# half a step, and so takes $0.0005$ off the total cover. We compute it both ways.
 
 # %%
 step = np.sqrt(64) / 1000
@@ -133,9 +137,6 @@ by_sum = three_numbers((np.floor(to_class / step) + 1) * step)
 print(f"the mean of h at 1,000 radii: {as_the_authors:.4f}")
 print("ρ = {:.4f}, CD = {:.4f}, CC = {:.3f}".format(*by_sum))
 
-cover = cover_complexity(x, y, x_test, y_test)
-assert np.allclose(cover.authors_sum(), by_sum, rtol=1e-4)
-
 # %% tags=["remove-input"]
 say(f"""
 The sum lowers ρ by {exact[0] - by_sum[0]:.4f}. It hardly touches CD, where the same shift in the
@@ -143,6 +144,27 @@ self covers and the mutual covers cancels. CC moves from {exact[2]:.3f} to {by_s
 conclusion hangs on so small a change, but the last printed digits do. So wherever we set our values
 beside the paper's, we use the sum.
 """)
+
+# %% [markdown]
+# (cover-row)=
+# ## The same row, by the library
+#
+# The large sets have too many pairs of images for one call of `cdist`. The library's
+# `cover_complexity` finds the same nearest images in far less memory, and offers the sum as
+# `authors_sum`. This is the function that makes every row of our Table 1. Beside the three numbers,
+# it keeps an interval and an error that we read at the end of the chapter.
+
+# %% tags=["remove-input"]
+show_code(cover_row)
+
+# %% [markdown]
+# On the small digits it gives what we found by hand, in both ways.
+
+# %%
+row = cover_row(digits)
+names = ["total_cover", "cover_difference", "cover_complexity"]
+assert np.allclose([row[name] for name in names], exact)
+assert np.allclose([row[f"{name}_by_sum"] for name in names], by_sum, rtol=1e-4)
 
 # %% [markdown]
 # ## The fifteen sets
@@ -175,13 +197,14 @@ beside the paper's, we use the sum.
 # (table-1-covers)=
 # ## The paper's numbers beside ours
 #
-# The experiment `table1` does what we did above, on the full sets. For MNIST that means 550 million
-# pairs of images, so the page reads a stored run unless you ask for `scale = "paper"`. For each row
-# we take the largest miss among the three numbers, in units of the last digit that the paper
-# prints.
+# The experiment `table1` calls `cover_row` on each of the full sets. For MNIST that means 550
+# million pairs of images, so the page reads a stored run unless you ask for `scale = "paper"`. For
+# each row we take the largest miss among the three numbers, in units of the last digit that the
+# paper prints.
 
 # %%
-rows = covers_beside_printed(results("table1", scale))
+covers = results("table1", scale, extra=True)  # with any rows that you have added
+rows = covers_beside_printed(covers)
 pixels = rows[rows.variant != "conv"]
 measured = pixels.dropna(subset="units")
 matches = measured.units <= 1
@@ -190,16 +213,19 @@ print(f"{matches.sum()} of them match to one unit of the last digit")
 print(f"the largest miss is {measured.units.max():.1f} units")
 
 # %% tags=["hide-input"]
-columns = {"Set": measured.name}
+extra = published.not_printed(covers)
+extra["name"] = extra.name.map(published.in_markdown) + " (added)"
+columns = {"Set": [*measured.name, *extra.name]}
 for name, short, form in [
     ("total_cover", "ρ", ".4f"),
     ("cover_difference", "CD", ".4f"),
     ("cover_complexity", "CC", "#.4g"),
 ]:
-    pairs = zip(
-        measured[f"{name}_by_sum"], measured[f"{name}_printed"], strict=True
-    )
+    pairs = measured[[f"{name}_by_sum", f"{name}_printed"]].to_numpy()
     columns[short] = [f"{ours:{form}} ({paper:{form}})" for ours, paper in pairs]
+    columns[short] += [
+        f"{ours:{form}} (not printed)" for ours in extra[f"{name}_by_sum"]
+    ]
 table(
     pd.DataFrame(columns),
     "Our values by the authors' sum, with the paper's printed values in brackets.",
@@ -207,22 +233,25 @@ table(
 )
 
 # %% tags=["remove-input"]
-missed, absent = measured.name[~matches], pixels.name[pixels.units.isna()]
+found = f"""{matches.sum()} of the {len(measured)} image sets that we measured match the paper to
+within one unit of its last printed digit"""
+if not matches.all():
+    found += f" (not {', '.join(measured.name[~matches])})"
 verdict(
     "jin",
     "Table 1",
     claim="The printed total cover, cover difference and cover complexity of eleven sets of pixels",
-    ours=f"""{matches.sum()} of the {len(measured)} image sets that we measured match the paper to
-    within one unit of its last printed digit{f" (not {', '.join(missed)})" if len(missed) else ""}
-    """,
+    ours=found,
     rule="By the authors' sum, all three numbers of each row are within one unit of the last digit",
     agrees=matches.all() if len(measured) else None,
-    not_run=", ".join(absent),
+    not_run=", ".join(pixels.name[pixels.units.isna()]),
     question="Do the paper's difficulty scores (cover complexity) come out the same from the same "
     "images?",
 )
 
 # %% [markdown]
+# You can [add a row](rerunning.py#adding-a-row) for a data set of your own.
+#
 # ## Reading the table
 #
 # What do the numbers say about the images? We read them from the paper's own table, which has all
@@ -246,11 +275,9 @@ show(
 )
 
 # %% tags=["remove-input"]
-rest, gap, cc = (
-    1 - printed.total_cover,
-    printed.cover_difference,
-    printed.cover_complexity,
-)
+rest = 1 - printed.total_cover
+gap = printed.cover_difference
+cc = printed.cover_complexity
 say(f"""
 **The denominator does most of the work.** From set to set, 1 − ρ varies by a factor of
 {rest.max() / rest.min():.0f}, and CD by a factor of {gap.max() / gap.min():.0f}. MNIST and CIFAR-10
@@ -283,23 +310,23 @@ MNIST](usefulness.ipynb).
 # interval. The library returns it with every cover.
 
 # %%
-print("small digits: CC from {:.2f} to {:.2f}".format(*cover.interval))
+low, high = row["interval_low"], row["interval_high"]
+print(f"small digits: CC from {low:.2f} to {high:.2f}")
 width = measured.interval_high - measured.interval_low
 either_way = width / 2 / measured.cover_complexity
 print(f"image sets: {either_way.min():.1%} to {either_way.max():.1%} either way")
 
 # %% tags=["hide-input"]
 ordered = measured.sort_values("cover_complexity")
+headings = {
+    "name": "Set",
+    "cover_complexity": "Exact CC",
+    "interval_low": "From",
+    "interval_high": "To",
+    "nearest_neighbor_error": "Nearest-neighbour error",
+}
 table(
-    pd.DataFrame(
-        {
-            "Set": ordered.name,
-            "Exact CC": ordered.cover_complexity,
-            "From": ordered.interval_low,
-            "To": ordered.interval_high,
-            "Nearest-neighbour error": ordered.nearest_neighbor_error,
-        }
-    ),
+    pd.concat([ordered, extra])[list(headings)].rename(columns=headings),
     "CC by the closed form, with its 95% interval, and the test error of answering with the label "
     "of the nearest training image.",
     run_of("table1", scale),
@@ -307,18 +334,22 @@ table(
 )
 
 # %% tags=["remove-input"]
-first, last = ordered.iloc[0], ordered.iloc[-1]
-say(f"""
-The widest interval reaches {either_way.max():.0%} either way. Another test set could well move CC
-by that much, so only its leading figures describe a collection, and the last ones belong to
-its test set. The intervals hold the training set fixed.
+if len(ordered):
+    first, last = ordered.iloc[0], ordered.iloc[-1]
+    say(f"""
+    The widest interval reaches {either_way.max():.0%} either way. Another test set could well move
+    CC by that much, so only its leading figures describe a collection, and the last ones belong to
+    its test set. The intervals hold the training set fixed.
 
-The last column is a first look at whether CC tracks difficulty. Among the sets that we measured,
-the least CC, that of
-{first["name"]}, goes with a nearest-neighbour error of {first.nearest_neighbor_error:.2%}. The
-greatest, that of {last["name"]}, goes with {last.nearest_neighbor_error:.2%}. Both columns come
-from the same distances, though, so the real test is whether CC predicts the error of a network.
-""")
+    The last column is a first look at whether CC tracks difficulty. Among the sets that we
+    measured, the least CC, that of {first["name"]}, goes with a nearest-neighbour error of
+    {first.nearest_neighbor_error:.2%}. The greatest, that of {last["name"]}, goes with
+    {last.nearest_neighbor_error:.2%}. Both columns come from the same distances, though, so the
+    real test is whether CC predicts the error of a network.
+    """)
+if len(extra):
+    say("""The text and the verdict leave the added rows out. An interval that ends in "inf" means
+    that CD cannot be told from 0, or that there are too few test points to say.""")
 
 # %% [markdown]
 # ## What we learned
@@ -346,6 +377,7 @@ from the same distances, though, so the real test is whether CC predicts the err
 # :::
 
 # %% tags=["solution"]
+cover = cover_complexity(x, y, x_test, y_test)
 for steps in (100, 1000, 10_000, 100_000):
     shortfall = cover.total_cover - cover.authors_sum(steps).total_cover
     print(f"{steps:>7,} radii: low by {shortfall:.6f}")
