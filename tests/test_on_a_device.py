@@ -66,7 +66,7 @@ def figure_7(device):
 
 
 def cell(device):
-    return list(table_k3.train_setting(context(device), WINE, [13, 8, 3], 1e-2, 20, 0).values())
+    return table_k3.error_curve(WINE, 1, 8, 1e-2, 20, 0, device).tolist()
 
 
 def cover(device):

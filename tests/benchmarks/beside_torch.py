@@ -14,9 +14,8 @@ from smoothness import plain_run
 from torch.nn.functional import cross_entropy
 
 from booklib.experiments.kappa import Setting, run_seeds
-from booklib.experiments.table_k3 import train_setting
+from booklib.experiments.table_k3 import error_curve
 from booklib.methods.cnn import appendix_k_cnn
-from booklib.sweeps.tasks import TaskContext
 from paperlib import nearest_by_class
 from paperlib.datasets.split import Split
 from paperlib.system.devices import hardware
@@ -72,7 +71,7 @@ def cell(device, share):
         return min(errors)
 
     def ours():
-        return train_setting(TaskContext(device), split, sizes, 1e-3, steps, 0)["best_error"]
+        return error_curve(split, 2, 256, 1e-3, steps, 0, device).min()
 
     seconds, errors = race({"ours": ours, "plain": plain}, rounds=2)
     assert abs(errors["ours"] - errors["plain"]) < 2 / len(split.y_test) ** 0.5, errors

@@ -67,7 +67,7 @@ def _read(path: Path) -> tuple[Sample, tuple[int, ...]]:
 
 def notes(name: str) -> list[str]:
     """What a reader should know about their file, such as a class that is too small to use."""
-    return [note for path in places(name) for note in _read(path)[0].notes]
+    return [note for path in places(name) for note in _read(path)[0].warnings]
 
 
 def _in_unit_cube(sample: Sample) -> list[np.ndarray]:
