@@ -27,7 +27,7 @@ from paperlib.models.running import (
     trial_inputs,
 )
 from paperlib.models.tracing import trace
-from paperlib.system.devices import Device, pick_device
+from paperlib.system.devices import CPU, Device, pick_device
 
 Outputs = Literal["auto", "logits", "probabilities"]
 _SAMPLE = 128  # the graph must reproduce the model on this many of the user's points
@@ -179,9 +179,10 @@ class Classifier:
     def logits(self, x: np.ndarray, device: Device = None) -> np.ndarray:
         """At least two for each point, in float64. Without a graph they come from the outputs."""
         if self.graph is not None:
-            device = pick_device(device)
-            graph = self.graph.to(device)
-            z = torch.cat([graph.logits(rows.to(device)).cpu() for rows in graph.batches(x)])
+            try:
+                z = _logits_on(pick_device(device), self.graph, x)
+            except NotImplementedError:  # attention that was traced on a CPU runs only there
+                z = _logits_on(CPU, self.graph, x)
             if not z.isfinite().all():
                 raise InputError("the model outputs NaN or infinity")
             return z.numpy()
@@ -189,6 +190,11 @@ class Classifier:
         if self.single:
             out = torch.cat([1 - out if self.head else torch.zeros_like(out), out], 1)
         return (out.log() if self.head else out).numpy()
+
+
+def _logits_on(device: torch.device, graph: Graph, x: np.ndarray) -> Tensor:
+    graph = graph.to(device)
+    return torch.cat([graph.logits(rows.to(device)).cpu() for rows in graph.batches(x)])
 
 
 def _ends_linear(graph: Graph) -> bool:

@@ -35,7 +35,11 @@ def upright(images: Tensor) -> Tensor:
     wide = (mean((across - slant * down) ** 2) + _TINY).sqrt()
     wide, tall = _REACH * wide**_STRETCH * tall ** (1 - _STRETCH), _REACH * tall
     affine = torch.cat([wide, slant * tall, column, 0 * tall, tall, row], 1).view(-1, 2, 3)
-    grid = functional.affine_grid(affine, [len(ink), 1, SIDE, SIDE], align_corners=True)
+    # This is affine_grid, which vmap would call for one image after another.
+    axis = torch.linspace(-1, 1, SIDE, dtype=ink.dtype, device=ink.device)
+    pixels = torch.stack([*torch.meshgrid(axis, axis, indexing="xy"), ink.new_ones(SIDE, SIDE)], 2)
+    grid = torch.bmm(pixels.view(1, -1, 3).expand(len(ink), -1, -1), affine.mT)
+    grid = grid.view(-1, SIDE, SIDE, 2)
     return functional.grid_sample(ink[:, None], grid, align_corners=True)[:, 0]
 
 

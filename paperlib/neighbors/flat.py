@@ -136,6 +136,10 @@ def _below(squares: Tensor, limit: Tensor) -> tuple[Tensor, Tensor]:
 
 def _least(squares: Tensor, length: int) -> tuple[Tensor, Tensor]:
     """For each column, the least of each ``length`` successive rows, in float64, and its row."""
+    if not squares.is_cpu:  # CUDA's pooling faults on a single column of float64
+        value, place = squares.unflatten(0, (-1, length)).min(1)
+        starts = torch.arange(0, len(squares), length, device=place.device)
+        return value.T.double(), place.T + starts
     # Pooling is three times as fast as `min` with indices.
     image = squares.neg_()[None, :, None].permute(0, 3, 1, 2)
     value, row = torch.nn.functional.max_pool2d(image, (length, 1), return_indices=True)

@@ -102,11 +102,10 @@ class Job:
             torch.empty(2 * self.workspace, dtype=torch.uint8, device=self.device)
         except torch.OutOfMemoryError:
             return None
-        for part in chunks(len(data), self.workspace // 16 // self.dimension + 1):
+        step = min(self.workspace // 16, 2**22) // self.dimension + 1
+        for part in chunks(len(data), step):
             values = np.require(data[part], dtype, ["C", "W"])
-            whole[part].copy_(
-                torch.from_numpy(values if source.unit == 1 else values / source.unit)
-            )
+            whole[part] = self.send(values if source.unit == 1 else values / source.unit)
         return whole
 
     def send(self, values: np.ndarray) -> Tensor:

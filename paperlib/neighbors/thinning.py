@@ -25,8 +25,10 @@ def first_copies(
     """
     n, chunk = len(rows), min(workspace // 32, 2**18)
     sample = np.random.default_rng(0).choice(n, min(n, 8 * math.isqrt(n)), replace=False)
-    if len(sample) - len(np.unique(row_hashes(rows.data, rows.index[sample], chunk))) < _TWINS:
-        return None
+    some_columns = rows.data[:, :: math.ceil(rows.data.shape[1] / 32)]
+    for data in (some_columns, rows.data):  # the first look is cheap, and mostly enough
+        if len(sample) - len(np.unique(row_hashes(data, rows.index[sample], chunk))) < _TWINS:
+            return None
     labels = np.zeros(n, bool) if codes is None else codes
     example = distinct_examples(rows.data, labels, rows.index, chunk).of_row
     is_kept = place_in_group(example) < copies

@@ -84,7 +84,10 @@ def generator_of(device: torch.device) -> torch.Generator:
 
 def send(values: np.ndarray, device: torch.device) -> Tensor:
     """The array on the device, without waiting for a GPU's queue. The CPU gets no copy."""
-    return torch.from_numpy(values).to(device, non_blocking=True)
+    tensor = torch.from_numpy(values)
+    if device.type == "cuda" and tensor.nbytes > 2**20:  # a GPU fetches pinned memory far faster
+        tensor = tensor.pin_memory()
+    return tensor.to(device, non_blocking=True)
 
 
 def can_capture(device: torch.device) -> bool:

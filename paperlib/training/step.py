@@ -17,7 +17,10 @@ _WARM_UP = 3  # steps that run as they are, and set up the optimiser's state
 
 def products(device: torch.device, mixed_precision: bool) -> AbstractContextManager[Any]:
     """Within this block, products are taken in bfloat16 if that is asked for."""
-    return torch.autocast(device.type, torch.bfloat16) if mixed_precision else nullcontext()
+    if not mixed_precision:
+        return nullcontext()
+    # Within true_float32, autocast would never clear its cache, and go on using the first weights.
+    return torch.autocast(device.type, torch.bfloat16, cache_enabled=False)
 
 
 @dataclass

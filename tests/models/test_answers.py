@@ -74,10 +74,10 @@ def test_where_logit_or_probability_cannot_be_told_the_argument_is_named(step):
     assert certify(model, *DATA, outputs="probabilities").test_error == pytest.approx(0.2)
 
 
-def test_a_transformer_keeps_its_logits_and_its_held_out_bound(capfd):
+def test_a_transformer_keeps_its_logits_and_its_held_out_bound(capfd, device):
     block = nn.TransformerEncoderLayer(1, 1, 2, batch_first=True, norm_first=True)
     model = nn.Sequential(Then(lambda x: x[:, None]), block, nn.Flatten(), steep(), nn.Sigmoid())
-    result = certify(model, *DATA)
+    result = certify(model, *DATA, device=device)
     assert result.head == "sigmoid" and result.bounds["Held-out labels"].value is not None
     assert "'1.norm1' (LayerNorm)" in result.notes[0] and capfd.readouterr().err == ""
 

@@ -14,6 +14,7 @@ from paperlib import ContradictionError, InputError, inverse_modulus, lipschitz_
 from paperlib.errors import UnsupportedModelError
 from paperlib.models import gains
 from paperlib.models.tracing import trace
+from paperlib.system.precision import true_float32
 from paperlib.training.networks import dense_network, seeded
 
 
@@ -127,10 +128,12 @@ ORDINARY = {
 def test_an_ordinary_linear_model_gets_its_exact_norm(name, device):
     with seeded(0):
         model, shape = ORDINARY[name][0]().eval().cpu(), ORDINARY[name][1]
-    x = torch.rand(1, *(shape or (3,)))
+    # The oracle runs where the model does: spectral_norm's divisor depends on the rounding.
+    x = torch.rand(1, *(shape or (3,)), device="cpu" if name == "tensor attribute" else device)
+    model.to(x.device)
     inner = model.module if name == "DataParallel" else model
-    jacobian = torch.autograd.functional.jacobian(inner, x).reshape(2, -1)
-    model = model if name == "tensor attribute" else model.to(device)
+    with true_float32(x.device):
+        jacobian = torch.autograd.functional.jacobian(inner, x).reshape(2, -1)
     exact = torch.linalg.matrix_norm(jacobian, 2).item()
     assert lipschitz_bound(model, shape) == pytest.approx(exact, rel=1e-5)
 

@@ -238,3 +238,9 @@ def test_a_small_search_does_not_load_the_tree(monkeypatch):
     assert_exact(x[:2000], x[:2000, 0] > 0.5)
     with pytest.raises(ImportError):
         nearest_by_class(x, x[:, 0] > 0.5)
+
+
+@pytest.mark.parametrize("method", ["flat"], indirect=True)
+def test_one_query_against_one_class(method, device):
+    x = np.random.default_rng(0).random((50, 3))
+    assert_exact(x[1:], np.zeros(49), x[:1], device=device)

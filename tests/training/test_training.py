@@ -74,6 +74,12 @@ def test_replayed_steps_equal_launched_ones(batch_size, mixed_precision, device)
     torch.testing.assert_close(trained(), launched, rtol=0, atol=0)
 
 
+def test_training_in_bfloat16_learns(device):
+    model = dense_network([13, 8, 3])
+    loop.train(model, X, Y, steps=200, learning_rate=0.01, mixed_precision=True, device=device)
+    assert loop.error_rate(model, X, Y) < 0.02
+
+
 def test_an_epoch_visits_each_point_once():
     rows = np.concatenate([loop.batch_rows(25, 10, "epochs", 0, step) for step in range(3, 6)])
     assert sorted(rows) == list(range(25))
