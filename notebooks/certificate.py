@@ -600,7 +600,7 @@ table(
 # %% tags=["remove-input"]
 show_code(smoothed_bound, other_bounds)
 
-# %% tags=["remove-input", "hide-output"]
+# %% tags=["remove-input", "helpers"]
 show_code(own_norm_bound)
 
 # %%

@@ -184,7 +184,7 @@ little: change `seed`, and you get four other classes and another count. We need
 #
 # These two functions make the variants and the tables:
 
-# %% tags=["remove-input", "hide-output"]
+# %% tags=["remove-input", "helpers"]
 show_code(make_task, make_table)
 
 # %% [markdown]

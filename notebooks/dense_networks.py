@@ -101,12 +101,12 @@ table(
 # (error-curve)=
 # Here is that protocol as a function. The library's `train` takes the steps, and calls `check` at
 # the given interval. The last two arguments only serve long runs: `mixed` trades precision for
-# speed, which no result in this book does, and a `checkpoint` lets an interrupted run resume.
+# speed, which no cell of our table does, and a `checkpoint` lets an interrupted run resume.
 
 # %% tags=["remove-input"]
 show_code(error_curve)
 
-# %% tags=["remove-input", "hide-output"]
+# %% tags=["remove-input", "helpers"]
 show_code(dense_error)
 
 # %% [markdown]
@@ -396,7 +396,7 @@ verdict(
 # not that theirs were wrong. The code that makes the features is folded below. It takes over an
 # hour on one core, so this page does not run it.
 
-# %% tags=["remove-input", "hide-output"]
+# %% tags=["remove-input", "helpers"]
 show_code(appendix_k_cnn, CnnSettings, cnn_features)
 
 # %%

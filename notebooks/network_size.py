@@ -148,7 +148,7 @@ show_code(run_seeds, FirstFall)
 # Three helpers are folded away below. One stacks the networks. The other two make the grid cheap: a
 # ReLU network on the line is straight between its kinks, so it is enough to evaluate it there.
 
-# %% tags=["remove-input", "hide-output"]
+# %% tags=["remove-input", "helpers"]
 show_code(draw_ensemble, polyline_of, on_the_grid)
 
 # %% [markdown]

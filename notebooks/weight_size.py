@@ -101,7 +101,7 @@ print(project_l1(torch.tensor([[3.0, -2.0, 0.5]]), budget=3.0).numpy())
 #
 # `train_within_budget` does this to every unit after every step. Its code is folded away here.
 
-# %% tags=["remove-input", "hide-output"]
+# %% tags=["remove-input", "helpers"]
 show_code(train_within_budget, project_units, UnitSteps)
 
 # %% [markdown]

@@ -2,7 +2,6 @@
 
 import argparse
 import io
-import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -134,8 +133,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):  # labels may not fit the terminal's encoding
         sys.stdout.reconfigure(errors="backslashreplace")
-    if options.command == "run":  # on Linux, huge pages spare the CNN half of its time
-        os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
     try:
         return int(import_module(_MODULES[options.command]).main(options) or 0)
     except (InputError, OSError, MemoryError) as error:

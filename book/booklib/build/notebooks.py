@@ -22,7 +22,7 @@ from paperlib.system.files import atomic
 
 CHAPTERS = Path("book", "chapters")
 _PROMPTS = ("code_prompt_show", "code_prompt_hide")
-_FOLDS = {"solution": "The solution in code", "imports": "Imports"}
+_FOLDS = {"solution": "The solution in code", "imports": "Imports", "helpers": "Further functions"}
 _METADATA = {
     "kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"},
     "language_info": {"name": "python", "file_extension": ".py", "pygments_lexer": "ipython3"},

@@ -72,9 +72,7 @@ def _cell(cell: Any) -> str:
     if cell.cell_type == "markdown":
         return str(_MYST.render(cell.source))
     tags, outputs = cell.metadata.get("tags", []), "".join(map(_output, cell.outputs))
-    code = f'<pre class="code">{escape(cell.source)}</pre>'
-    if "remove-input" in tags:
-        return outputs
+    code = "" if "remove-input" in tags else f'<pre class="code">{escape(cell.source)}</pre>'
     if "hide-cell" in tags:
         return _folded("Code", code + outputs)
     return (_folded("Code", code) if "hide-input" in tags else code) + outputs
