@@ -237,7 +237,7 @@ def test_a_small_search_does_not_load_the_tree(monkeypatch):
     x = np.random.default_rng(0).random((30_000, 2))
     assert_exact(x[:2000], x[:2000, 0] > 0.5)
     with pytest.raises(ImportError):
-        nearest_by_class(x, x[:, 0] > 0.5)
+        nearest_by_class(x, x[:, 0] > 0.5, device="cpu")
 
 
 @pytest.mark.parametrize("method", ["flat"], indirect=True)
