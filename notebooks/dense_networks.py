@@ -41,6 +41,7 @@ from booklib.experiments.variants import CnnSettings, cnn_features
 from booklib.methods.cnn import appendix_k_cnn
 from booklib.pages.display import (
     PRINTED,
+    in_markdown,
     panels,
     run_of,
     say,
@@ -268,7 +269,7 @@ headings = {
 }
 table(
     chosen[list(headings)].rename(columns=headings),
-    f"The row {published.in_markdown(row)} of Table K.3.",
+    f"The row {in_markdown(row)} of Table K.3.",
     run_of("table_k3", scale, "--full"),
     ["", ".2f", ".3f", ".3f"],
 )
@@ -307,7 +308,7 @@ headings = {
     "cells": "Best of",
 }
 extra = extra_errors(trained).assign(error_printed="not printed")
-extra["name"] = extra.name.map(published.in_markdown) + " (added)"
+extra["name"] = extra.name.map(in_markdown) + " (added)"
 table(
     pd.concat([rows, extra])[list(headings)].rename(columns=headings),
     "The error column of Table 1.",

@@ -41,6 +41,7 @@ from booklib.experiments.table1 import cover_row, covers_beside_printed
 from booklib.experiments.table_k3 import error_curve, extra_errors, least_errors
 from booklib.pages.display import (
     PRINTED,
+    in_markdown,
     panels,
     run_of,
     say,
@@ -273,7 +274,7 @@ if enough or len(extra):
     show(alt, f"{caption}.", run_of("table_k3", scale, "--full"))
 
 if len(extra):
-    extra["name"] = extra.name.map(published.in_markdown) + " (added)"
+    extra["name"] = extra.name.map(in_markdown) + " (added)"
     extra["law"] = by_the_law(extra)
     headings = {
         "mark": "Mark",

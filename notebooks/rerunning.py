@@ -128,8 +128,8 @@ table(
 # busy machine. Many of the tasks of Table 1 and Table K.3 ran on an AMD processor with torch's
 # matrix library, MKL, made to use its AVX-512 kernels. Most of COIL's cells also skipped
 # the products with units that were switched off, which changed no bit of the weights where we
-# compared. The stored CNNs used Winograd's convolution, which rounds differently from torch's. A
-# plain run there takes longer.
+# compared. A plain run there takes longer. The stored CNNs used Winograd's convolution, which
+# rounds differently from torch's.
 #
 # (adding-a-row)=
 # ## Adding a row to Table 1

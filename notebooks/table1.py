@@ -32,6 +32,7 @@ from booklib.experiments.registry import results
 from booklib.experiments.table1 import cover_row, covers_beside_printed
 from booklib.pages.display import (
     PRINTED,
+    in_markdown,
     panels,
     run_of,
     say,
@@ -214,7 +215,7 @@ print(f"the largest miss is {measured.units.max():.1f} units")
 
 # %% tags=["hide-input"]
 extra = published.not_printed(covers)
-extra["name"] = extra.name.map(published.in_markdown) + " (added)"
+extra["name"] = extra.name.map(in_markdown) + " (added)"
 columns = {"Set": [*measured.name, *extra.name]}
 for name, short, form in [
     ("total_cover", "ρ", ".4f"),

@@ -68,38 +68,33 @@ import numpy as np
 
 from booklib.data.changes import with_wrong_labels
 from booklib.pages.display import panels, say, show, use_style
+from booklib.pages.parameters import read_options
 from paperlib import cover_complexity
 from paperlib.audit.export import check_targets, write_suspects
 from paperlib.audit.findings import assess
-from paperlib.audit.labelled import ReadOptions
 from paperlib.audit.report import thumbnail, write_report
 from paperlib.audit.user_data import read
 
 use_style()
 
-
-def several(values):
-    return [value.strip() for value in values.split(",") if value]
-
-
-options = ReadOptions(
-    label=label or None,
-    drop=several(drop),
-    keep=several(keep),
-    text=several(text),
-    missing=several(missing),
-    na_label=na_label or None,
-    label_case=label_case or None,
-    separator=separator or None,
-    skip=skip or None,
-    header=header or None,
-    sheet=sheet or None,
-    decimal=decimal or None,
+options = read_options(
+    label=label,
+    drop=drop,
+    keep=keep,
+    text=text,
+    missing=missing,
+    na_label=na_label,
+    label_case=label_case,
+    separator=separator,
+    decimal=decimal,
     encoding=encoding,
-    resize=resize or None,
-    features=features or None,
-    weights=Path(weights) if weights else None,
-    device=device or None,
+    skip=skip,
+    header=header,
+    sheet=sheet,
+    resize=resize,
+    features=features,
+    weights=weights,
+    device=device,
 )
 report, suspects = (Path(name) if name else None for name in (report, suspects))
 check_targets([data, test], report, suspects)

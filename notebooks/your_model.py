@@ -63,8 +63,8 @@ import torch
 from scipy.spatial.distance import cdist
 
 from booklib.pages.display import say, show, use_style
+from booklib.pages.parameters import read_options
 from paperlib import InputError, certify
-from paperlib.audit.labelled import ReadOptions
 from paperlib.audit.user_data import read
 from paperlib.datasets.official import SOURCES
 from paperlib.inputs.arrays import as_labelled
@@ -77,29 +77,24 @@ from paperlib.training.networks import dense_network
 
 use_style()
 
-
-def several(values):
-    return [value.strip() for value in values.split(",") if value]
-
-
-options = ReadOptions(
-    label=label or None,
-    drop=several(drop),
-    keep=several(keep),
-    text=several(text),
-    missing=several(missing),
-    na_label=na_label or None,
-    label_case=label_case or None,
-    separator=separator or None,
-    decimal=decimal or None,
+options = read_options(
+    label=label,
+    drop=drop,
+    keep=keep,
+    text=text,
+    missing=missing,
+    na_label=na_label,
+    label_case=label_case,
+    separator=separator,
+    decimal=decimal,
     encoding=encoding,
-    skip=skip or None,
-    header=header or None,
-    sheet=sheet or None,
-    resize=resize or None,
-    features=features or None,
-    weights=Path(weights) if weights else None,
-    device=device or None,
+    skip=skip,
+    header=header,
+    sheet=sheet,
+    resize=resize,
+    features=features,
+    weights=weights,
+    device=device,
 )
 
 

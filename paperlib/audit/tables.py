@@ -137,11 +137,16 @@ def _open(path: Path, options: ReadOptions) -> pd.DataFrame | Sheet:
 
 
 def _typed_columns(
-    frame: pd.DataFrame, names: list[str], text: set[int], decimal: str | None, options: ReadOptions
+    frame: pd.DataFrame,
+    used: list[int],
+    names: list[str],
+    text: set[int],
+    decimal: str | None,
+    options: ReadOptions,
 ) -> pd.DataFrame:
-    """The columns, which go by their places, as floats or categories. ``text`` are categories."""
+    """The ``used`` columns, by their places, as floats or categories. ``text`` are categories."""
     kinds = frame.dtypes.to_dict()
-    untyped = [i for i in frame.columns if kinds[i].kind not in "biuf" or i in text]
+    untyped = [i for i in used if kinds[i].kind not in "biuf" or i in text]
     if not decimal:
         cells = (str(cell) for i in untyped if i not in text for cell in frame[i].dropna().unique())
         decimal = decimal_mark(cells, doubt_points=False) or "."
@@ -151,13 +156,13 @@ def _typed_columns(
             as_text, advice = i in text or kinds[i] == "category", partial(_advice, names[i])
             named = column.rename(names[i])
             done[i] = typed(named, decimal, options.missing, as_text=as_text, advice=advice)
-    numeric = [i for i in frame.columns if i not in done]
+    numeric = [i for i in used if i not in done]
     floats = frame[numeric].to_numpy(np.float64, na_value=np.nan)
     if options.missing:
         marks = [number(word, decimal) for word in options.missing]
         floats = np.where(np.isin(floats, marks), np.nan, floats)
     x = pd.DataFrame(floats, frame.index, numeric, copy=False)
-    return pd.concat([x, pd.DataFrame(done)], axis=1)[frame.columns] if done else x
+    return pd.concat([x, pd.DataFrame(done)], axis=1)[used] if done else x
 
 
 def _read(path: Path, options: ReadOptions) -> Labelled:
@@ -199,7 +204,7 @@ def _read(path: Path, options: ReadOptions) -> Labelled:
         raise InputError(f"there is more than one column {columns[columns.duplicated()][0]!r}")
     if not used:
         raise InputError("there is no column beside the labels; is --separator needed?")
-    x = _typed_columns(frame[used], names, text, decimal, options).set_axis(columns, axis=1)
+    x = _typed_columns(frame, used, names, text, decimal, options).set_axis(columns, axis=1)
     return Labelled(x, np.array(y.tolist()), notes=notes, keep=[names[i] for i in kept & set(used)])
 
 

@@ -2,6 +2,7 @@
 
 import copy
 import math
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from paperlib.models.classifier import Classifier, Outputs, losses
 from paperlib.neighbors.by_class import nearest_by_class
 from paperlib.smoothness.lipschitz import graph_bound
 from paperlib.smoothness.modulus import Bracket, Cube, graph_bracket
-from paperlib.smoothness.radii import margin_constants, own_radii
+from paperlib.smoothness.radii import certified_radii, margin_constants, own_radii
 from paperlib.system.devices import Device
 
 
@@ -36,7 +37,6 @@ class Evidence:
         cube: Where delta_f is taken, if not on the unit cube. Lengths stay in the data's units.
         eps: exp(-largest training loss) - 1/2, rounded down.
         distances: From each test point to each class of the training set.
-        constants: The Lipschitz constants of the differences between two logits.
         refusal: Why nothing can be proved from the model's weights, or else empty.
     """
 
@@ -73,7 +73,6 @@ class Evidence:
         self._brackets: dict[float, Bracket] = {}
         try:
             self.lipschitz: float | None = graph_bound(classifier.proved_graph())
-            self.constants = margin_constants(classifier.proved_graph(), self.lipschitz)
         except UnsupportedModelError as error:
             self.refusal, self.lipschitz = str(error), None
 
@@ -103,6 +102,14 @@ class Evidence:
     def delta_f(self) -> float:
         """A lower bound on delta_f(``eps``); 0 where the largest training loss is too large."""
         return self.bracket(self.eps).lower if self.eps > 0 else 0.0
+
+    @cached_property
+    def train_radii(self) -> np.ndarray:
+        """How far each training point can move before its label may lose the lead."""
+        if self.lipschitz is None:
+            return np.zeros(len(self.train))
+        constants = margin_constants(self.classifier.proved_graph(), self.lipschitz)
+        return certified_radii(self.train_logits, self.y_train, constants)
 
     def test_radii(self) -> np.ndarray:
         """How far each test point can move before its label may lose the lead."""

@@ -14,7 +14,6 @@ from paperlib.neighbors.by_class import nearest_by_class
 from paperlib.reporting.bound import Bound
 from paperlib.smoothness import theorems
 from paperlib.smoothness.held_out import HELD_OUT_BOUNDS, from_events
-from paperlib.smoothness.radii import certified_radii
 
 THEOREMS = ("Proposition 3.1", "Theorem 3.2", "Theorem 3.3", "Theorem 3.4")
 C1 = 0.75  # Proposition 3.1 is taken from this confidence down to 1/2
@@ -56,8 +55,7 @@ def held_out_bounds(
     in_smooth_ball, in_margin_ball = np.zeros((2, len(answers)), bool)
     if not evidence.refusal:
         in_smooth_ball = distances.min(1) < min(delta_0, evidence.delta_f)
-        radii = certified_radii(evidence.train_logits, evidence.y_train, evidence.constants)
-        radii = np.minimum(radii, delta_0)
+        radii = np.minimum(evidence.train_radii, delta_0)
         if (near := distances.min(1) < radii.max()).any():
             points = evidence.test[near]
             in_margin_ball[near] = inside_balls(evidence.train, radii, points, evidence.device)

@@ -136,9 +136,9 @@ def train_certified(
 
     The network is ``features``, then a fixed random hidden layer, then one output. Only the
     output is trained, by minimising its PAC-Bayes bound, which the chapter "Weights that certify"
-    proves. Up to 256 rows, drawn by ``seed``, set
-    the centre and the scale: they do not count as examples. The choices between scaling the
-    columns alike or one by one, and among the frequencies, are made here and paid for.
+    proves. Up to 256 rows, drawn by ``seed``, set the centre and the scale: they do not count as
+    examples. The choices between scaling the columns alike or one by one, and among the
+    frequencies, are made here and paid for.
 
     The rows must be independent draws from a population with two classes. They may have been
     copied, but where equal draws occur by chance, only all alike. If you call this several times

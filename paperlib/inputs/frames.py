@@ -101,6 +101,10 @@ def _identifiers(
     return signs
 
 
+def _distinct_cells(column: pd.Series) -> int:
+    return int((column.dropna().map(str) if holds_lists(column) else column).nunique())
+
+
 def _stacked(train: pd.DataFrame, test: pd.DataFrame | None, keep: Collection[Any]) -> pd.DataFrame:
     """Both tables as one. Only the training table needs to have an identifier."""
     if test is None:
@@ -153,7 +157,7 @@ def encode(
             "It is measured: if it is an identifier, drop it."
         )
     x, origins, steps = _filled([(names[place], v) for place, v in values.items()], n_train)
-    variety = {place: table.iloc[:, place].dropna().map(str).nunique() for place in signs}
+    variety = {place: _distinct_cells(table.iloc[:, place]) for place in signs}
     best_first = sorted(signs, key=lambda place: (signs[place] is Sign.COUNTER, -variety[place]))
     return Encoded(
         sets=(x,) if test is None else (x[:n_train], x[n_train:]),

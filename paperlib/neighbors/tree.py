@@ -11,7 +11,7 @@ import torch
 from paperlib.inputs.tensors import chunks
 from paperlib.neighbors.job import Job, Nearest, Progress, Shortlist, pieces
 
-_TRIAL_QUERIES = 32  # queries in the trial
+_TRIAL_QUERIES = 32
 _CACHE = 2**21  # bytes of points that stay in the cache in any order
 
 

@@ -44,7 +44,7 @@ class TrainingStep:
         self._replays: dict[int, tuple[Tensor, Callable[[], None]]] = {}  # by the batch's size
 
     def __call__(self, rows: np.ndarray) -> None:
-        """Take a step on these rows. None at all stands for the full batch."""
+        """Take a step on these rows. An empty array stands for the full batch."""
         self._taken += 1
         if not (self.repeats and self._taken > _WARM_UP and can_capture(self.inputs.device)):
             self._update(send(rows, self.inputs.device))

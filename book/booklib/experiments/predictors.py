@@ -31,18 +31,10 @@ from paperlib.diagnostics.predictor import (
 from paperlib.diagnostics.probes import Errors
 from paperlib.system.files import FORMAT, atomic, results_dir
 
-FITTED_TO = (
-    "law",
-    "tables",
-    "probes",
-)  # the experiments behind the stored predictor
-_VARIANT = [
-    "source",
-    "classes",
-    "limit",
-    "pool",
-    "wrong",
-]  # the columns that name one
+# The experiments behind the stored predictor.
+FITTED_TO = ("law", "tables", "probes")
+# The columns that name a variant.
+_VARIANT = ["source", "classes", "limit", "pool", "wrong"]
 _POWERS_OF_K = [k / 100 for k in range(-50, 151)]
 _DAMPINGS = [k / 10 for k in range(11)]
 # CC has no upper limit. Beyond the paper's range, one task would decide a least-squares fit.
@@ -70,9 +62,8 @@ def join_probes(
 
     The column ``kind`` tells a "variant" from a "table".
     """
-    variants = variants.drop_duplicates(
-        _VARIANT
-    )  # one may be stored in two precisions
+    # A variant may be stored in two precisions.
+    variants = variants.drop_duplicates(_VARIANT)
     measured = probes.columns.difference([*_VARIANT, "label", "seed", "task"])
     # Unlike indexing, this allows for a run of the tables alone, without a variant's columns.
     of_variants = variants.merge(

@@ -1,15 +1,11 @@
 """The values that Jin, Lu, Tang and Karniadakis report. Nothing here is a result of ours."""
 
-import re
 from pathlib import Path
 
 import pandas as pd
 
-ROW = [
-    "dataset",
-    "variant",
-    "classes",
-]  # the columns that name a row of Tables 1 and K.3
+# The columns that name a row of Tables 1 and K.3.
+ROW = ["dataset", "variant", "classes"]
 SETTING = ["hidden_layers", "width", "learning_rate"]
 LAW_SLOPE = 0.014  # error / sqrt(K) = 0.014 CC
 
@@ -56,15 +52,6 @@ def row_names(rows: pd.DataFrame) -> pd.Series:
             words.append(variant)
         names.append(" ".join(words))
     return pd.Series(names, rows.index, dtype=str)
-
-
-def in_markdown(name: str) -> str:
-    r"""A row's name, which a reader may have chosen, as Markdown that shows it as it is.
-
-    >>> print(in_markdown("my_set|$2"))
-    my\_set\|\$2
-    """
-    return re.sub(r"[\\`*_\[\]<>&$|~]", r"\\\g<0>", name)
 
 
 def not_printed(rows: pd.DataFrame) -> pd.DataFrame:

@@ -11,6 +11,7 @@ from booklib.data import r_tables
 from booklib.experiments.law import LAW, STEPS, measure_task
 from booklib.sweeps.tasks import Experiment, Row, Task, TaskContext
 from paperlib.datasets.split import Split
+from paperlib.inputs.copies import place_in_group
 from paperlib.inputs.sample import as_sample
 
 
@@ -22,8 +23,7 @@ def make_table(source: str, label: str, seed: int) -> Split:
     columns, labels = r_tables.load(source, label, most=4000, seed=seed)
     x = as_sample(columns, labels).sets[0]  # encodes and scales each column
     _, y = np.unique(labels, return_inverse=True)
-    place_in_class = labels.groupby(labels).cumcount().to_numpy()
-    test = place_in_class % 4 == 0
+    test = place_in_group(y) % 4 == 0  # counted within each class
     return Split(x[~test], y[~test], x[test], y[test])
 
 

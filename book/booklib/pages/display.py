@@ -41,6 +41,15 @@ def one_line(text: str) -> str:
     return " ".join(text.split())
 
 
+def in_markdown(name: str) -> str:
+    r"""A row's name, which a reader may have chosen, as Markdown that shows it as it is.
+
+    >>> print(in_markdown("my_set|$2"))
+    my\_set\|\$2
+    """
+    return re.sub(r"[\\`*_\[\]<>&$|~]", r"\\\g<0>", name)
+
+
 def markdown(text: str, **metadata: Any) -> None:
     """Show MyST Markdown. The metadata stays in the executed notebook."""
     for plain, formula in _SYMBOLS.items():
