@@ -35,7 +35,7 @@ from booklib.experiments.conditions import (
     train_smooth_network,
 )
 from booklib.experiments.law import make_task, measure_task
-from booklib.experiments.probes import judge_probes, measure_curve, measure_probes
+from booklib.experiments.probes import judge, measure_curve, measure_probes
 from booklib.experiments.registry import results
 from booklib.experiments.table_k3 import least_errors
 from booklib.experiments.tables import make_table
@@ -466,11 +466,10 @@ verdict(
 #
 # The size of the vote, the length of the training and the blend are tuned by *cross-validation*:
 # each training point is judged by a classifier that has learned only from others. That also gives
-# an error when there is no test set. The library calls these classifiers *probes*, and its class
-# `Probes` does the tuning.
+# an error when there is no test set. The library calls these classifiers *probes*.
 
 # %% tags=["remove-input"]
-show_code(measure_probes, judge_probes)
+show_code(measure_probes, judge)
 
 # %% [markdown]
 # Here are their errors on the test set of our small task, before any fitted factor. The last line
@@ -514,7 +513,7 @@ chosen = predictors.fit_predictor(rows)
 _, pair = plt.subplots(1, 2, figsize=(4.7, 3.0), sharex=True, sharey=True)
 titles = {
     "the paper's law": "By cover complexity",
-    chosen.probe: "By quick classifiers",
+    "small network": "By a quick classifier",
 }
 for axes, (form, title) in zip(pair, titles.items(), strict=True):
     axes.axline((0, 0), slope=1, color=GREY, lw=1)
@@ -533,9 +532,8 @@ pair[0].set_ylabel("measured error")
 pair[1].legend(loc="upper left", handletextpad=0, borderaxespad=0, borderpad=0)
 show(
     "Measured against predicted error, by the paper's law and by quick classifiers",
-    f"""Each point is a task, and a perfect prediction lies on the diagonal. Left:
-    the paper's law. Right: the best of the quick classifiers' predictors, the
-    {chosen.probe}.""",
+    """Each point is a task, and a perfect prediction lies on the diagonal. Left:
+    the paper's law. Right: the small network.""",
     run_of("probes", scale),
     save_as="predictors",
 )
@@ -543,12 +541,12 @@ show(
 # %% tags=["remove-input"]
 mean_miss = misses.mean()
 from_cc = mean_miss[["the paper's law", "refitted exponent of K", "ln K"]]
-by_law, by_probe = from_cc["the paper's law"], mean_miss[chosen.probe]
+by_law, by_probe = from_cc["the paper's law"], mean_miss["small network"]
 say(f"""
 Over these {len(both)} tasks, the paper's law misses by {100 * by_law:.1f} percentage points on
 average, and the best of the three formulas in CC by {100 * from_cc.min():.1f}. The nearest
 neighbour, which comes from the very same distances, misses by
-{100 * mean_miss["scaled 1-NN error"]:.1f}, and the {chosen.probe} by {100 * by_probe:.1f}. That
+{100 * mean_miss["scaled 1-NN error"]:.1f}, and the small network by {100 * by_probe:.1f}. That
 one classifier foretells another is no deep insight, and unlike a law it explains nothing. But it
 is the standard that a law has to meet before you should use it.
 """)
@@ -567,14 +565,14 @@ verdict(
 # %% [markdown]
 # ### How far to trust `paperlib cover`
 #
-# The *expected error* that [`paperlib cover`](your_data.py) prints comes from whichever did best
-# on our tasks among the last four predictors, with a range. The range is wider when fewer rows
-# were judged, and is made just wide enough to hold for nine in ten of our tasks. On those same
-# tasks it therefore holds nine times in ten by construction, which proves nothing. The honest test
-# repeats *every* choice (the predictor, its factor, the range, and the least size for which we
-# answer) without one source, and then asks about that source. Two choices escape this test: we
-# settled how long the small network trains, and added the least of the three, after a look at 32
-# of the tables. So the figures may flatter us somewhat.
+# The *expected error* that [`paperlib cover`](your_data.py) prints is that of the small network,
+# times its factor, with a range. The range is wider when fewer rows were judged, and is made just
+# wide enough to hold for nine in ten of our tasks. On those same tasks it therefore holds nine
+# times in ten by construction, which proves nothing. The honest test fits the factor, the range
+# and the least size for which we answer without one source, and then asks about that source. Two
+# choices escape this test: we settled how long the small network trains after a look at 32 of the
+# tables, and preferred it to the others after a look at all. So the figures may flatter us
+# somewhat.
 
 # %%
 estimates, forecasts = predictors.cross_validate(rows)
@@ -623,7 +621,7 @@ error to beat.
 # (more-data)=
 # ## Would more data help?
 #
-# The same classifiers can learn from an eighth, a quarter and a half of the training points. Their
+# The small network can learn from an eighth, a quarter and a half of the training points. Its
 # errors trace a *learning curve*. We fit $a / n^b$ to it, where $n$ is the number of points, and
 # follow the fit to four times the data. Since curves tend to flatten, we keep only a share of the
 # exponent $b$, and that share is one more fitted constant.
@@ -644,7 +642,7 @@ predictor = load_predictor()
 
 
 def on_test_set(rows):
-    return [predictors.as_errors(row) for row in rows if row["mode"] == "test"]
+    return [predictors.as_trial(row) for row in rows if row["mode"] == "test"]
 
 
 quarter = on_test_set(measure_curve(digits))
@@ -698,7 +696,7 @@ say(f"""
 The forecast keeps {chosen.damping:.0%} of the exponent. It beats the lazy guess that more data
 changes nothing in {("neither row", "one of the two rows", "both rows")[beats]}. Its range is
 typically {100 * (single.high - single.low).median():.0f} percentage points wide, so read it as a
-rough guide. What it forecasts is the estimate of the last section, by classifiers of a fixed
+rough guide. What it forecasts is the estimate of the last section, by a network of a fixed
 size; a larger network may gain more from more data.
 """)
 

@@ -1,6 +1,8 @@
 """The ``paperlib`` command. Each subcommand is imported only when it runs, so help is instant."""
 
 import argparse
+import atexit
+import gc
 import io
 import sys
 from collections.abc import Sequence
@@ -53,6 +55,7 @@ def _add_cover(commands: Any) -> None:
         help="how to map values into [0, 1] (default: tables by columns, the rest by one factor)",
     )
     add("--weighted", action="store_true", help="weight the classes by their size (Remark 2.6)")
+    add("--exact", action="store_true", help="on large data too, measure from every row")
     add("--device", help="cpu or cuda (default: cuda if present)")
 
     add = cover.add_argument_group("what a table's columns mean").add_argument
@@ -60,6 +63,7 @@ def _add_cover(commands: Any) -> None:
     add("--label", metavar="COLUMN", help="the column of the labels, by name or number")
     add("--drop", metavar="COLUMN", **repeated, help="leave a column out")
     add("--keep", metavar="COLUMN", **repeated, help="measure one that looks like an identifier")
+    add("--group", metavar="COLUMN", help="rows with the same value in it belong together")
     add("--text", metavar="COLUMN", **repeated, help="its numbers are codes for categories")
     add("--missing", metavar="WORD", **repeated, help="a further mark of a missing value")
     add("--na-label", choices=["missing", "class"], help="what a label such as NA or ? is")
@@ -69,7 +73,7 @@ def _add_cover(commands: Any) -> None:
     add("--separator", metavar="MARK", help="one character, tab or space")
     add("--skip", type=int, metavar="ROWS", help="how many rows stand above the table")
     add("--header", choices=["yes", "no"], help="does its first row name the columns?")
-    add("--sheet", metavar="NAME", help="of a workbook (default: the first)")
+    add("--sheet", metavar="NAME", help="of a workbook (default: the first that is not hidden)")
     add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark, . or ,")
     add("--encoding", metavar="NAME", default="utf-8", help="such as cp1252 (default: utf-8)")
 
@@ -131,6 +135,9 @@ def _parser() -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status."""
     options = _parser().parse_args(argv)
+    if argv is None:  # the imports make a million objects, which the collector need not sift
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):  # labels may not fit the terminal's encoding
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

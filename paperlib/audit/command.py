@@ -19,14 +19,20 @@ def main(options: Namespace) -> None:
         print(choice_in_words(), file=sys.stderr)
     flags = {item.name: getattr(options, item.name) for item in fields(ReadOptions)}
     data = read(options.data, options.test, ReadOptions(**flags))
-    found = assess(data, scale=options.scale, weighted=options.weighted, device=options.device)
+    found = assess(
+        data,
+        scale=options.scale,
+        weighted=options.weighted,
+        exact=options.exact,
+        device=options.device,
+    )
     print(json.dumps(found.to_dict(), allow_nan=False) if options.json else found)
     written = []
     if options.suspects:
         write_suspects(found, options.suspects)
         written.append(
             f"{options.suspects}: every {found.noun}, in order of suspicion. "
-            f"The first {found.cover.n_suspects:,} count as suspects."
+            f"The first {found.cover.n_suspects:,} count as suspects, and are marked."
         )
     if options.report:
         from paperlib.audit.report import write_report  # matplotlib takes a while to load

@@ -1,5 +1,6 @@
 """The findings of ``paperlib cover``: the cover's answers, with each point under its own name."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -22,6 +23,8 @@ from paperlib.reporting.summary import Line, Lines, Summary, for_json, listed
 from paperlib.system.devices import Device
 
 _SUSPECTS_SHOWN, _GROUPS_SHOWN, _MEMBERS_SHOWN = 10, 3, 4  # in the summary
+_NEXT_SHOWN = 3  # of the points just below the suspects
+_MOST_PAIRED = 60_000  # points in a set whose closest pair is found by default
 
 
 class Point(NamedTuple):
@@ -43,6 +46,20 @@ class Suspect(NamedTuple):
     nearest_label: Any
     score: float
 
+    def __str__(self) -> str:
+        return f"{self.point} looks like {self.nearest_label}, score {self.score:.2f}"
+
+
+def _under(heading: Line, texts: Iterable[str]) -> Lines:
+    lines = [("", text) for text in texts]
+    return [heading, *lines] if lines else []
+
+
+def _largest_first(equal: pd.DataFrame, by: Any) -> list[np.ndarray]:
+    rows = equal.row.to_numpy()
+    groups = (rows[places] for places in equal.groupby(by).indices.values() if len(places) > 1)
+    return sorted(groups, key=lambda group: (-len(group), group[0]))
+
 
 @dataclass(frozen=True, repr=False)
 class Findings(Summary):
@@ -52,6 +69,7 @@ class Findings(Summary):
     cover: Cover
     sample: Sample
     device: Device
+    exact: bool
 
     @property
     def noun(self) -> str:
@@ -83,15 +101,24 @@ class Findings(Summary):
             name += f", {'named' if holds_row_names(column) else column} {own_id}"
         return Point(part, int(row), self.sample.labels[place][row].item(), name)
 
+    @property
+    def all_pairs_seen(self) -> bool:
+        """Whether :attr:`closest_pair` is that of all points, and not only of the measured ones."""
+        is_whole = self.cover.n_measured == self.cover.n_test
+        return self.exact or (is_whole and self.cover.n_train <= _MOST_PAIRED)
+
     @cached_property
     def closest_pair(self) -> tuple[float, Point, Point]:
         """The closest two points with different labels, in or across the sets, in the cube."""
+        if self.conflicts:
+            first, *others = self.members(self.conflicts[0])
+            return 0.0, first, next(point for point in others if point.label != first.label)
         cover, rivals = self.cover, self.cover.distances.copy()
         rivals[np.arange(len(rivals)), cover.codes] = np.inf
         place, rival = np.unravel_index(rivals.argmin(), rivals.shape)
         ends = self.point(True, cover.rows[place]), self.point(False, cover.neighbors[place, rival])
         pairs = [(float(rivals.min()), *ends)]
-        if self.data.test or cover.n_train < len(self.sample.labels[0]):
+        if self.all_pairs_seen and (self.data.test or len(self.sample.left_out)):
             for in_test, x in enumerate(self.sample.sets):
                 y = self.sample.labels[in_test]
                 with progress_in_shares("Finding the closest pair") as bar:
@@ -101,19 +128,27 @@ class Findings(Summary):
         return min(pairs, key=lambda pair: pair[0])
 
     @cached_property
-    def copies(self) -> list[np.ndarray]:
-        """The groups of equal points with one label, largest first, for :meth:`members`."""
+    def _equal_points(self) -> pd.DataFrame:
+        """A line for each row that has a twin: its ``row``, its ``point`` and its ``label``."""
         sets, labels = self.sample.sets, np.concatenate(self.sample.labels)
         hashes = pd.Series(np.concatenate([row_hashes(x, np.arange(len(x))) for x in sets]))
-        alike = np.flatnonzero(hashes.duplicated(keep=False))  # only these need to be copied
-        if not len(alike):
-            return []
-        in_train, in_test = alike[alike < len(sets[0])], alike[alike >= len(sets[0])]
-        x = np.concatenate([sets[0][in_train], sets[-1][in_test - len(sets[0])]])
-        groups = (
-            pd.Series(alike).groupby(distinct_examples(x, labels[alike]).of_row).indices.values()
-        )
-        return sorted((alike[g] for g in groups if len(g) > 1), key=lambda g: (-len(g), g[0]))
+        alike = points = np.flatnonzero(hashes.duplicated(keep=False))  # only these are copied
+        if len(alike):
+            in_train, in_test = alike[alike < len(sets[0])], alike[alike >= len(sets[0])]
+            x = np.concatenate([sets[0][in_train], sets[-1][in_test - len(sets[0])]])
+            points = distinct_examples(x, np.zeros(len(x))).of_row
+        return pd.DataFrame({"row": alike, "point": points, "label": labels[alike]})
+
+    @cached_property
+    def copies(self) -> list[np.ndarray]:
+        """The groups of equal points with one label, largest first, for :meth:`members`."""
+        return _largest_first(self._equal_points, ["point", "label"])
+
+    @cached_property
+    def conflicts(self) -> list[np.ndarray]:
+        """Likewise those with several labels."""
+        equal = self._equal_points
+        return _largest_first(equal[equal.groupby("point").label.transform("nunique") > 1], "point")
 
     def members(self, group: np.ndarray) -> list[Point]:
         """The points of a group, whose rows count on from the training set into the test set."""
@@ -125,7 +160,15 @@ class Findings(Summary):
 
     def suspicious(self, count: int | None = None) -> list[Suspect]:
         """The points that count as suspicious, or the first few of them."""
-        rows = self.cover.suspects().head(self.cover.n_suspects)[:count]
+        return self._named(self.cover.answers.ranking.head(self.cover.n_suspects)[:count])
+
+    def next_in_line(self) -> list[Suspect]:
+        """The first few that do not count, as far as their label is less likely than not."""
+        answers = self.cover.answers
+        rows = answers.ranking[self.cover.n_suspects :].head(_NEXT_SHOWN)
+        return self._named(rows[rows.score > 0.5]) if answers.informed else []
+
+    def _named(self, rows: pd.DataFrame) -> list[Suspect]:
         return [
             Suspect(self.point(row.set == "test", row.row), row.nearest_label, row.score)
             for row in rows.itertuples()
@@ -141,6 +184,7 @@ class Findings(Summary):
             table["id"] = [self._id(*place) for place in places]
         if parts[0].files:
             table["file"] = [parts[place].name(row) for place, row in places]
+        table["suspect"] = table.pop("suspect")  # it comes last
         return table
 
     @property
@@ -162,74 +206,87 @@ class Findings(Summary):
         return [*columns, *(("Reading", step) for step in steps)]
 
     def _suspect_lines(self) -> Lines:
-        if not (shown := self.suspicious(_SUSPECTS_SHOWN)):
-            return []
+        shown = self.suspicious(_SUSPECTS_SHOWN)
         count = f"{len(shown)} of {self.cover.n_suspects:,} shown; --suspects FILE.csv lists all"
-        named = (f"{point} looks like {other}, score {score:.2f}" for point, other, score in shown)
-        return [("Most suspicious", count), *(("", text) for text in named)]
-
-    def _copy_lines(self) -> Lines:
-        if not (shown := self.copies[:_GROUPS_SHOWN]):
-            return []
-        lines = [
-            ("Copies", f"{len(shown)} of {len(self.copies):,} group(s) shown; --json lists all")
-        ]
-        for group in shown:
-            points, rest = self.members(group[:_MEMBERS_SHOWN]), len(group) - _MEMBERS_SHOWN
-            names = " = ".join(point.name for point in points)
-            if rest > 0:
-                names += f" = {rest:,} more"
-            lines.append(("", f"{names} ({points[0].label})"))
+        lines = _under(("Most suspicious", count), map(str, shown))
+        if len(shown) == self.cover.n_suspects:
+            below = ("Next in line", "these fall short of being suspects")
+            lines += _under(below, map(str, self.next_in_line()))
         return lines
+
+    def _group_lines(self, heading: str, groups: list[np.ndarray]) -> Lines:
+        texts = []
+        for group in groups[:_GROUPS_SHOWN]:
+            texts.append(" = ".join(map(str, self.members(group[:_MEMBERS_SHOWN]))))
+            if len(group) > _MEMBERS_SHOWN:
+                texts[-1] += f" = {len(group) - _MEMBERS_SHOWN:,} more"
+        count = f"{len(texts)} of {len(groups):,} group(s) shown; --json lists all"
+        return _under((heading, count), texts)
 
     def _pair_line(self) -> Line:
         distance, first, second = self.closest_pair
-        void = f"one {self.noun} under two labels: the gap is 0, and the paper's bounds are void"
-        verdict = f"{distance:.4g} apart" if distance else void
+        verdict = f"one {self.noun} under two labels: the gap is 0, and the paper's bounds are void"
+        if distance:
+            verdict = f"{distance:.4g} apart"
+        if distance and not self.all_pairs_seen:
+            verdict += ". Not all pairs were tried, and --exact may find a closer one"
         return "Closest pair", f"{first} and {second}, {verdict}"
 
     def lines(self) -> Lines:
         cover, answers = self.cover, self.cover.answers
         return [
-            *(("Note", warning) for warning in cover.warnings),
+            *(("Note", warning) for warning in (*answers.warnings, *cover.warnings)),
             ("Data", cover.data_text),
             *self.reading(),
             ("Scaling", cover.scaling),
             answers.majority_line(),
-            answers.error_line(),
+            *answers.error_lines(),
             answers.suspects_line(),
             *self._suspect_lines(),
             self._pair_line(),
+            *self._group_lines("Under two labels", self.conflicts),
             answers.more_data_line(),
             *cover.measure_lines(),
-            *self._copy_lines(),
+            *self._group_lines("Copies", self.copies),
         ]
 
     def to_dict(self) -> dict[str, Any]:
         """The cover's fields, the columns, the closest pair and the copies, ready for JSON."""
-        distance, *pair = self.closest_pair
+        content, (distance, *pair) = self.cover.to_dict(), self.closest_pair
         own = {
-            "notes": [*self.cover.notes, *self._reading_notes],
+            "notes": [*content["notes"], *self._reading_notes],
             "columns": self.sample.columns or None,
             "closest_pair": {
                 "distance": distance,
                 "points": [point.name for point in pair],
                 "labels": [point.label for point in pair],
+                "exact": self.all_pairs_seen or not distance,
             },
+            "conflicts": [
+                {"labels": [p.label for p in points], "points": [p.name for p in points]}
+                for points in map(self.members, self.conflicts)
+            ],
             "copies": [
                 {"label": points[0].label, "points": [point.name for point in points]}
                 for points in map(self.members, self.copies)
             ],
         }
-        return self.cover.to_dict() | dict(for_json(own))
+        return content | dict(for_json(own))
 
 
 def assess(
-    data: UserData, *, scale: Scale = "auto", weighted: bool = False, device: Device = None
+    data: UserData,
+    *,
+    scale: Scale = "auto",
+    weighted: bool = False,
+    exact: bool = False,
+    device: Device = None,
 ) -> Findings:
     """Measure a user's data."""
     train = data.train
     x_test, y_test = (data.test.x, data.test.y) if data.test else (None, None)
-    sample = as_sample(train.x, train.y, x_test, y_test, scale, train.keep, train.of_pictures)
-    cover = measure_cover(sample, weighted=weighted, device=device)
-    return Findings(data, cover, sample, device)
+    sample = as_sample(
+        train.x, train.y, x_test, y_test, scale, train.keep, train.group, train.of_pictures
+    )
+    cover = measure_cover(sample, weighted=weighted, exact=exact, device=device)
+    return Findings(data, cover, sample, device, exact)

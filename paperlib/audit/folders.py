@@ -8,17 +8,15 @@ from unicodedata import normalize
 
 import numpy as np
 import torch
-from torchvision.datasets.folder import IMG_EXTENSIONS
 from torchvision.transforms.functional import resize
 
 from paperlib.audit.labelled import Labelled, ReadOptions
-from paperlib.audit.pictures import as_bytes, has_16_bits, open_picture
+from paperlib.audit.pictures import as_bytes, has_16_bits, is_picture, open_picture
 from paperlib.errors import InputError
 from paperlib.inputs.limits import check_size
 from paperlib.models.backbones import backbone
 from paperlib.reporting.progress import progress
 
-_ENDINGS = (*IMG_EXTENSIONS, ".gif")
 _PARTS = [
     re.compile(rf"(\w+[ _-])?({words})([ _-]?(set|data|dataset|images|imgs))?", re.IGNORECASE)
     for words in ("train|training", "test|testing", "val|valid|validation|dev|eval")
@@ -113,7 +111,7 @@ def read_folders(roots: Sequence[Path], options: ReadOptions) -> list[Labelled]:
     listings = []
     for root in roots:
         found = list(_files(root))
-        files = [file for file in found if file.parent != root and file.suffix.lower() in _ENDINGS]
+        files = [file for file in found if file.parent != root and is_picture(file)]
         if not files:
             raise InputError(f"{root} has no subfolder with pictures; it needs one for each class")
         notes = [f"Measured by the features of {options.features}."] if options.features else []

@@ -27,6 +27,7 @@ class ReadOptions:
     label: str | None = None
     drop: Sequence[str] = ()
     keep: Sequence[str] = ()
+    group: str | None = None
     text: Sequence[str] = ()
     missing: Sequence[str] = ()
     na_label: str | None = None
@@ -66,6 +67,7 @@ class Labelled:
             row number that a spreadsheet shows.
         files: For a folder, the picture behind each point, below ``root``.
         keep: The columns that were said to be no identifiers, as the table spells them.
+        group: Likewise, the column that was said to make groups.
     """
 
     x: Any
@@ -74,6 +76,7 @@ class Labelled:
     notes: list[str] = field(default_factory=list)
     root: Path = Path()
     keep: Sequence[str] = ()
+    group: str | None = None
 
     @property
     def of_pictures(self) -> bool:

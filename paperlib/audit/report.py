@@ -21,7 +21,7 @@ from paperlib.audit.pictures import as_bytes, open_picture
 from paperlib.reporting.style import COLOURS, SKY, STYLE, png
 from paperlib.system.files import atomic
 
-SUSPECTS_SHOWN, GROUPS_SHOWN, MEMBERS_SHOWN = 20, 20, 8
+SUSPECTS_SHOWN, GROUPS_SHOWN, CONFLICTS_SHOWN, MEMBERS_SHOWN = 20, 20, 200, 8
 _LIGHT: dict[Any, Any] = STYLE | {"figure.dpi": 200, "figure.figsize": (3.6, 3.2)}
 _INK = ("text.color", "axes.labelcolor", "axes.edgecolor", "xtick.color", "ytick.color")
 _DARK: dict[Any, Any] = (
@@ -83,6 +83,7 @@ def write_report(found: Findings, path: Path) -> None:
         answers=cover.answers,
         suspects=found.suspicious(SUSPECTS_SHOWN),
         groups=[(len(g), found.members(g[:MEMBERS_SHOWN])) for g in found.copies[:GROUPS_SHOWN]],
+        conflicts=[found.members(g[:MEMBERS_SHOWN]) for g in found.conflicts[:CONFLICTS_SHOWN]],
         picture=_picture,
         learning_curve=drawn and _in_both_themes(partial(curve.draw, noun=found.noun)),
         cover_curve=_in_both_themes(cover.draw_curve),

@@ -3,12 +3,12 @@
 import csv
 import math
 from collections.abc import Callable, Iterator, Sequence
-from itertools import compress, dropwhile, islice
+from functools import partial
+from itertools import accumulate, compress, dropwhile, islice, zip_longest
 from typing import TextIO
 
 import numpy as np
 import pandas as pd
-from clevercsv import Detector
 
 from paperlib.audit.labelled import ReadOptions
 from paperlib.errors import InputError
@@ -21,7 +21,7 @@ from paperlib.inputs.cells import (
     number,
 )
 from paperlib.inputs.identifiers import named_as_identifier
-from paperlib.inputs.limits import check_size
+from paperlib.inputs.limits import MAX_ROWS, check_size
 from paperlib.reporting.progress import progress
 from paperlib.reporting.summary import listed
 
@@ -33,6 +33,18 @@ _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " "}
 
 def _is_number(cell: str) -> bool:
     return not (math.isnan(number(cell)) and math.isnan(number(cell, ",")))
+
+
+def _separator(lines: list[str]) -> str:
+    text, marked = "\n".join(lines), sum(bool(set(line) & set(_MARKS)) for line in lines)
+    # Spaces part the words of prose too, so they count only where other marks are rare.
+    marks = _MARKS + " " if 3 * marked < len(lines) else _MARKS
+    if set(marks) & set(text) <= {","}:
+        return ","
+    from clevercsv import Detector  # it takes a while to load
+
+    dialect = Detector().detect(text.replace("\0", ""), delimiters=marks)
+    return (dialect and dialect.delimiter) or ","
 
 
 def _plain_numbers(
@@ -75,6 +87,23 @@ def _is_header(first: list[str], below: list[list[str]], label: str | None) -> b
     return not like_data
 
 
+def _goes_on_with_names(second: list[str], below: list[list[str]]) -> bool:
+    """Whether the row under the header has words above numbers, and nothing that data would."""
+    columns = [(cell, rest) for cell, *rest in zip(second, *below, strict=False) if cell]
+    if len(below) < 3 or any(_is_number(cell) or cell in rest for cell, rest in columns):
+        return False
+    return any(not is_missing(cell) and all(map(_is_number, rest)) for cell, rest in columns)
+
+
+def _joined(upper: list[str], lower: list[str]) -> list[str]:
+    """One name for each column: the lower row's, or both where those are not distinct."""
+    pairs = list(zip_longest(upper, lower, fillvalue=""))
+    names = [low or up for up, low in pairs]
+    if len(set(names)) < len(names):
+        names = [" ".join(dict.fromkeys(pair)).strip() for pair in pairs]
+    return names
+
+
 def _names(header: list[str], below: list[list[str]]) -> list[str]:
     header = header[: max((place + 1 for place, name in enumerate(header) if name), default=0)]
     starts = {row[0] for row in below if row[0].isdigit() and any(row[len(header) :])}
@@ -96,15 +125,13 @@ class Sheet:
     def __init__(self, opened: Callable[[], TextIO], options: ReadOptions) -> None:
         self.opened, self.options, self.skip = opened, options, options.skip or 0
         self.decimal = options.decimal
+        csv.field_size_limit(2**31 - 1)
         self.separator = _SEPARATORS.get(options.separator or "", options.separator)
         if not self.separator:
             with self._below_title() as file:
-                lines = [line[:200].rstrip("\n") for line in islice(file, _HEAD)]
-            # Spaces part the words of prose too, so they count only where other marks are rare.
-            marked = sum(bool(set(line) & set(_MARKS)) for line in lines)
-            marks = _MARKS + " " if 3 * marked < len(lines) else _MARKS
-            dialect = Detector().detect("\n".join(lines).replace("\0", ""), delimiters=marks)
-            self.separator = (dialect and dialect.delimiter) or ","
+                self.separator = _separator(
+                    [line[:200].rstrip("\n") for line in islice(file, _HEAD)]
+                )
         if len(self.separator) != 1 or self.separator in '"\r\n':
             raise InputError(
                 f"--separator takes one character, tab or space, not {self.separator!r}"
@@ -121,10 +148,21 @@ class Sheet:
         if options.header == "yes" or (
             not options.header and _is_header(first, below, options.label)
         ):
+            second = list(map(as_written, below[0])) if below else []
+            self.headers = [head[top][1]]
+            if not options.header and _goes_on_with_names(second, below[1:]):
+                self.notes.append(f"Row {head[top + 1][0]} is taken for a part of the header.")
+                self.headers.append(below.pop(0))
+                row, first = head[top + 1][0], _joined(first, second)
             self.start, self.names = row + 1, _names(first, below)
         else:
+            self.headers = []
             self.start, self.names = row, [str(place + 1) for place in range(len(first))]
             self.notes.append("There is no header, so the columns go by number, from 1.")
+        with opened() as file:  # counting is far quicker than reading
+            ends = (part.count("\n") for part in iter(partial(file.read, 2**22), ""))
+            if any(count >= self.start + MAX_ROWS for count in accumulate(ends)):
+                raise InputError(f"it has too many lines; the limit is {MAX_ROWS:,} rows")
 
     def _below_title(self) -> TextIO:
         file = self.opened()
@@ -158,6 +196,9 @@ class Sheet:
         """The data, many rows at a time, each with its number and one cell for each column."""
         rows, flat, width, total, remark = [], [], len(self.names), 0, None
         for row, cells in dropwhile(lambda item: item[0] < self.start, self._rows()):
+            cells[0] = cells[0].removeprefix("\ufeff")  # where files were joined
+            if cells in self.headers:
+                continue
             if len(cells) == 1 < width and total:  # harmless if no further row follows
                 remark = remark or (row, cells)
                 continue

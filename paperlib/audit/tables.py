@@ -1,12 +1,9 @@
 """Reading a labelled table: its labels, and its other columns as numbers or categories."""
 
-import csv
 import glob
-import io
 import re
 import shlex
-from collections.abc import Hashable, Sequence
-from dataclasses import replace
+from collections.abc import Hashable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -15,6 +12,7 @@ import pandas as pd
 
 from paperlib.audit.labelled import PARQUET, WORKBOOKS, Labelled, ReadOptions
 from paperlib.audit.sheets import USUAL_LABELS, Sheet
+from paperlib.audit.workbooks import open_workbook
 from paperlib.errors import InputError
 from paperlib.inputs.cells import (
     as_written,
@@ -28,34 +26,6 @@ from paperlib.inputs.cells import (
 from paperlib.inputs.identifiers import named_as_identifier
 from paperlib.inputs.limits import check_size
 from paperlib.reporting.summary import listed
-
-
-def _workbook(path: Path, options: ReadOptions) -> Sheet:
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    try:
-        book = CalamineWorkbook.from_path(path)
-        sheets = {n: book.get_sheet_by_name(n, load_merged_cells=False) for n in book.sheet_names}
-        used = [name for name, sheet in sheets.items() if sheet.height]
-        if not used:
-            raise InputError("the table is empty")
-        if options.sheet not in (None, *used):
-            raise InputError(f"there is no sheet {options.sheet!r}; choose from {listed(used, 12)}")
-        sheet = sheets[options.sheet or used[0]]
-        text = io.StringIO()
-        empty_rows = sheet.start[0] if sheet.start else 0  # above its first cell
-        text.write("\n" * empty_rows)
-        csv.writer(text, lineterminator="\n").writerows(
-            map(as_written, row) for row in sheet.to_python()
-        )
-    except CalamineError as error:
-        raise InputError(f"it cannot be read as a workbook ({error})") from error
-    found = Sheet(
-        partial(io.StringIO, text.getvalue()), replace(options, separator=",", decimal=".")
-    )
-    if len(used) > 1:
-        found.notes.append(f"Read the sheet {sheet.name!r}; --sheet picks another.")
-    return found
 
 
 def _parquet(path: Path) -> pd.DataFrame:
@@ -92,6 +62,17 @@ def _bare(label: str) -> str:
     return comparable(label).removesuffix(".")
 
 
+def check_spellings(labels: Iterable[str], options: ReadOptions) -> None:
+    """Refuse to guess whether ``Cat`` and ``cat.`` are one class."""
+    spellings = pd.Series(sorted(set(labels)), dtype=object)
+    twins = spellings[spellings.map(_bare).duplicated(keep=False)]
+    if len(twins) and not options.label_case:
+        raise InputError(
+            f"the labels {listed(sorted(twins, key=_bare)[:2])} differ only in case, spacing or "
+            "a period; pass --label-case ignore to merge them, or --label-case keep"
+        )
+
+
 def _labels(column: pd.Series, options: ReadOptions) -> pd.Series:
     """The labels of the rows that have one."""
     cells = column.dropna().astype(object)
@@ -112,26 +93,21 @@ def _labels(column: pd.Series, options: ReadOptions) -> pd.Series:
         raise InputError(f"no row has a label in column {column.name!r}")
     if all(re.fullmatch(r"[-+]?(0|[1-9]\d{0,14})([.,]0{1,2})?", label) for label in spellings):
         return text.map({label: int(re.split("[.,]", label)[0]) for label in spellings})
-    twins = spellings[spellings.map(_bare).duplicated(keep=False)]
-    if len(twins) and not options.label_case:
-        raise InputError(
-            f"the labels {listed(sorted(twins, key=_bare)[:2])} differ only in case, spacing or "
-            "a period; pass --label-case ignore to merge them, or --label-case keep"
-        )
+    check_spellings(spellings, options)
     return text.map(_bare) if options.label_case == "ignore" else text
 
 
 def _advice(name: str, cell: str) -> str:
     column, word = shlex.quote(name), shlex.quote(cell[:40])
-    missing = f"--missing={word}" if cell.startswith("-") else f"--missing {word}"
-    return f"Mend it, or pass {missing}, --text {column} or --drop {column}"
+    missing = f"--missing={word}, " if cell.startswith("-") else f"--missing {word}, "
+    return f"Mend it, or pass {missing if cell else ''}--text {column} or --drop {column}"
 
 
 def _open(path: Path, options: ReadOptions) -> pd.DataFrame | Sheet:
     if path.suffix.lower() in PARQUET:
         return _parquet(path)
     if path.suffix.lower() in WORKBOOKS:
-        return _workbook(path, options)
+        return open_workbook(path, options)
     encoding = "utf-8-sig" if options.encoding.lower() in ("utf-8", "utf8") else options.encoding
     return Sheet(partial(path.open, "r", encoding=encoding), options)
 
@@ -180,12 +156,16 @@ def _read(path: Path, options: ReadOptions) -> Labelled:
         notes.append(f"The labels are column {usual[0]!r}.")
     label, kept = _find(names, options.label or usual[0]), places(options.keep)
     used = sorted(set(range(len(names))) - {label} - places(options.drop))
-    text = places(options.text) | ({i for i in used if named_as_identifier(names[i])} - kept)
+    group = places([options.group] if options.group else [])
+    if not group <= set(used):
+        raise InputError("--group must name a column that is neither the label nor dropped")
+    named = {i for i in used if named_as_identifier(names[i])}
+    text = places(options.text) | ((named | group) - kept)
     if isinstance(source, Sheet):
         frame = source.read([*{label, *text}], [i for i in used if i not in text])
         decimal = source.decimal
     else:
-        frame, decimal = source.set_axis(range(len(names)), axis=1), "."
+        frame, decimal = source.set_axis(range(len(names)), axis=1), options.decimal
     for place in used:
         if not names[place] and (filled := frame[place].fillna("") != "").any():
             raise InputError(
@@ -205,7 +185,13 @@ def _read(path: Path, options: ReadOptions) -> Labelled:
     if not used:
         raise InputError("there is no column beside the labels; is --separator needed?")
     x = _typed_columns(frame, used, names, text, decimal, options).set_axis(columns, axis=1)
-    return Labelled(x, np.array(y.tolist()), notes=notes, keep=[names[i] for i in kept & set(used)])
+    return Labelled(
+        x,
+        np.array(y.tolist()),
+        notes=notes,
+        keep=[names[i] for i in kept & set(used)],
+        group=names[group.pop()] if group else None,
+    )
 
 
 def read_table(path: Path, options: ReadOptions) -> Labelled:

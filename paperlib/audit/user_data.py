@@ -16,7 +16,7 @@ from paperlib.errors import InputError
 
 Kind = Literal["text", "workbook", "parquet", "arrays", "folder", "known"]
 _ENDINGS: dict[Kind, tuple[str, ...]] = {
-    "text": (".csv", ".tsv", ".tab", ".txt", ".data", ".dat"),
+    "text": (".csv", ".tsv", ".tab", ".txt", ".data", ".dat", ".train", ".test"),
     "workbook": WORKBOOKS,
     "parquet": PARQUET,
     "arrays": (".npz",),
@@ -25,8 +25,9 @@ _TABLES = ("text", "workbook", "parquet")
 # Options that only some kinds of data take: (those kinds, the same in words, the options).
 _OPTIONS_OF = [
     (_TABLES, "table", ("label", "drop", "keep", "text", "missing", "na_label", "label_case")),
+    (_TABLES, "table", ("group", "decimal")),
     (("text", "workbook"), "text table or a workbook", ("skip", "header")),
-    (("text",), "text table", ("separator", "decimal")),
+    (("text",), "text table", ("separator",)),
     (("workbook",), "workbook", ("sheet",)),
     (("folder",), "folder", ("resize", "features", "weights")),
 ]
@@ -111,9 +112,12 @@ def _folders(sources: list[str], options: ReadOptions) -> list[Labelled]:
     return sets
 
 
-def _matched(train: Labelled, test: Labelled) -> tuple[Labelled, Labelled]:
+def _matched(train: Labelled, test: Labelled, options: ReadOptions) -> tuple[Labelled, Labelled]:
     """Let two files differ in the letter case of their column names, and in their labels' type."""
     if isinstance(train.x, pd.DataFrame) and isinstance(test.x, pd.DataFrame):
+        from paperlib.audit.tables import check_spellings
+
+        check_spellings(map(str, {*train.y, *test.y}), options)
         spelling = {name.casefold(): name for name in train.x.columns}
         if len(spelling) == train.x.shape[1]:
             test.x.columns = [spelling.get(name.casefold(), name) for name in test.x.columns]
@@ -133,5 +137,5 @@ def read(source: str, test: str | None = None, options: ReadOptions | None = Non
             raise InputError(f"{source} has a test set of its own; leave --test out")
         if test is not None:
             sets.append(_sets(test, options)[-1])
-    title = Path(source).resolve().name
-    return UserData(title, *_matched(*sets)) if len(sets) > 1 else UserData(title, sets[0], None)
+    parts = _matched(sets[0], sets[1], options) if len(sets) > 1 else (sets[0], None)
+    return UserData(Path(source).resolve().name, *parts)

@@ -13,9 +13,11 @@ from paperlib.weights.size_bound import WeightCertificate, certificates_by_count
 THEOREM_1, WEIGHT_SIZE = "Bartlett's Theorem 1", "Weight size"
 
 
-def bartlett_bounds(evidence: Evidence, delta: float) -> list[Bound]:
-    """Both bounds, each in the worst counting of the training rows."""
+def bartlett_bounds(evidence: Evidence, delta: float, refusal: str = "") -> list[Bound]:
+    """Both bounds, each in the worst counting of the training rows; or the ``refusal``."""
     try:
+        if refusal:
+            raise InputError(refusal)
         if evidence.classes != 2:
             raise InputError(f"the proof is for two classes; the model has {evidence.classes}")
         layers = unit_layers(evidence.classifier)

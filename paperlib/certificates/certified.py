@@ -8,9 +8,11 @@ import numpy as np
 
 from paperlib.certificates.compression import compression_bound
 from paperlib.certificates.disagreement import answers_of, disagreement_limit, point_keys
+from paperlib.errors import InputError
+from paperlib.inputs.encoding import TableRule
 from paperlib.models.classifier import Outputs
 from paperlib.models.features import FrozenFeatures
-from paperlib.reporting.baseline import copies_lines, error_lines
+from paperlib.reporting.baseline import INDEPENDENT, copies_lines, error_lines
 from paperlib.reporting.summary import Lines, Summary
 
 
@@ -31,13 +33,24 @@ class CertifiedClassifier(Summary):
     delta: float
     _features: FrozenFeatures  # what a point goes through first
     _training_keys: np.ndarray
+    _rule: TableRule = TableRule()  # and before that, a row of a table
+    _notes: tuple[str, ...] = ()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # In a file without a rule, the features hold the order of a table's columns.
+        if (columns := vars(state["_features"]).pop("columns", None)) is not None:
+            state["_rule"] = TableRule(tuple(columns))
+        vars(self).update(state)
 
     def _bounds_at(self, delta: float) -> tuple[float, ...]:
         raise NotImplementedError
 
-    def predict(self, x: Any) -> np.ndarray:
-        """The label that the classifier gives each point."""
+    def _answers(self, points: np.ndarray) -> np.ndarray:
         raise NotImplementedError
+
+    def predict(self, x: Any) -> np.ndarray:
+        """The label that the classifier gives each point, whatever other points come with it."""
+        return self._answers(self._rule.points(x))
 
     @cached_property
     def bounds(self) -> tuple[float, ...]:
@@ -63,25 +76,34 @@ class CertifiedClassifier(Summary):
                 label for each point without regard to the other points.
             x_unlabelled: Independent points from the source of the training set, which played no
                 part in making or choosing either classifier. Any that this classifier had in its
-                training set are recognized, and never lower the bound.
+                training set are recognized, and never lower the bound. Of a table's groups, each
+                new one counts once.
             outputs: What a torch module returns, as for :func:`certify`.
 
         Raises:
             InputError: All the points are training points, or the answers are not labels.
         """
-        keys = point_keys(self._features.points(x_unlabelled))
-        other = answers_of(other_model, x_unlabelled, self._features.columns, self.classes, outputs)
-        differ = other != self.predict(x_unlabelled)
-        limit = disagreement_limit(differ, keys, self._training_keys, self.delta / 2)
+        points = self._rule.points(x_unlabelled)
+        own = self._answers(points)
+        differ = own != answers_of(other_model, x_unlabelled, points, self.classes, outputs)
+        rows = self._rule.independent_rows(x_unlabelled)
+        if not len(keys := point_keys(points)[rows]):
+            raise InputError(
+                "x_unlabelled holds only groups of the training set; it needs new ones"
+            )
+        limit = disagreement_limit(differ[rows], keys, self._training_keys, self.delta / 2)
         return min(1.0, max(self._bounds_at(self.delta / 2)) + limit)
 
     def _lines_around(self, own: Lines, assumed: str) -> Lines:
         chance = 1 - 1 / max(2, len(self.classes))
         lines = error_lines(self.bound, self.delta, self.majority_error, chance)
         lines += own + copies_lines(self.bounds)
-        if assumed:
-            lines.append(("Assumed", f"{assumed} were fixed without these examples"))
-        return lines
+        fixed = f", and {assumed} were fixed without them" if assumed else ""
+        return [
+            *lines,
+            *(("Reading", note) for note in self._notes),
+            ("Assumed", INDEPENDENT + fixed),
+        ]
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

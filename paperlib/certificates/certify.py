@@ -1,25 +1,29 @@
 """Everything that the two papers can say about one trained classifier."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from torch.utils.data import DataLoader, Dataset
 
 from paperlib.certificates.bartlett import bartlett_bounds
 from paperlib.certificates.evidence import Evidence, cube_around
+from paperlib.certificates.intake import naming_the_columns
 from paperlib.certificates.jin import C1, jin_bounds
+from paperlib.certificates.model_inputs import ModelInputs, model_inputs
 from paperlib.certificates.result import RESOLUTION, Certificate
 from paperlib.errors import InputError
-from paperlib.inputs.arrays import as_labelled, in_same_order
 from paperlib.inputs.copies import distinct_examples
 from paperlib.inputs.counting import counted_rows
 from paperlib.inputs.scaling import in_cube
 from paperlib.models.classifier import Outputs, losses
+from paperlib.models.features import Features, FrozenFeatures
 from paperlib.neighbors.gap import Gap, separation_gap
 from paperlib.reporting.baseline import majority_error
 from paperlib.reporting.bound import Bound
+from paperlib.reporting.summary import listed
 from paperlib.system.devices import Device
 
 
@@ -33,25 +37,34 @@ def certify(
     delta_0: float | None = None,
     delta: float = 0.05,
     outputs: Outputs = "auto",
+    features: Features | str | None = None,
+    keep: Collection[Any] = (),
+    group: Any = None,
     row_names: tuple[Sequence[Any], Sequence[Any]] | None = None,
     device: Device = None,
 ) -> Certificate:
     """What can be proved about this trained classifier? Every bound of both papers.
 
-    The model is a torch module or a scikit-learn ``MLPClassifier``. It is judged in evaluation
-    mode, by its own answers, and is not changed. The test points must be independent draws that
-    played no part in training or choosing it. Where rows are copies of each other, each bound is
-    the worse of its values with and without them. One that the test set contradicts is withdrawn.
+    The model is a torch module, or a scikit-learn ``MLPClassifier`` or ``Pipeline`` of scalers
+    that ends in one. It is judged in evaluation mode, by its own answers, and is not changed. The
+    test points must be independent draws that played no part in training or choosing it. Where
+    rows are copies of each other, each bound is the worse of its values with and without them. A
+    table's groups count once. A bound that the test set contradicts is withdrawn.
     The chapter "What can be proved about your model?" goes through the result.
 
     Args:
         x_train: The inputs as the model takes them, in any form that ``cover_complexity`` accepts.
+            A data frame follows the rule for tables, unscaled. If the model has
+            ``feature_names_in_``, it gets those columns, which may be named as by ``get_dummies``.
         y_train: The model's output numbers 0..K-1, or -1 and 1.
         delta_0: A separation gap that you are willing to assume: points closer than this always
             share a label. No sample can show one, and the bounds of Jin et al. need one.
         delta: The probability with which each bound may fail.
         outputs: What the model returns: ``logits`` or ``probabilities``. By default that is read
             off its last operations, and an error asks for it where they do not tell.
+        features: As for :func:`cover_certificate`. The model gets its outputs, and all lengths are
+            between those.
+        keep, group: For a data frame, as for :func:`cover_complexity`.
         row_names: What to call the training and the test rows; by default their places from 0.
 
     >>> import torch
@@ -64,7 +77,7 @@ def certify(
     >>> result.test_error, result.bounds["Theorem 3.2"].status
     (0.0, 'holds')
     >>> print(result.best)
-    Held-out labels: holds, accuracy >= 0.9940
+    Held-out labels: holds, accuracy >= 0.9940, if the rows are independent draws
     """
     if isinstance(y_train, Dataset | DataLoader) and x_test is None:
         y_train, x_test = None, y_train
@@ -72,14 +85,30 @@ def certify(
         raise InputError("certify needs test points that the model has never seen")
     if not 0 < delta < 0.5 or not (delta_0 is None or 0 < delta_0 < math.inf):
         raise InputError("delta must lie between 0 and 1/2, and an assumed delta_0 be positive")
-    train, y_train = as_labelled(x_train, y_train, "_train")
-    test, y_test = as_labelled(in_same_order(x_test, x_train), y_test, "_test")
-    names = row_names or (range(len(train)), range(len(test)))
-    if list(map(len, names)) != [len(train), len(test)]:
-        raise InputError("row_names needs a name for each training row, and one for each test row")
+    given = [(x_train, y_train), (x_test, y_test)]
+    inputs = model_inputs(model, given, keep, group)
+    (train, test), (y_train, y_test) = inputs.points, inputs.labels
+    if features is not None:
+        frozen = FrozenFeatures(features, train, device)
+        train, test = frozen.checked(train), frozen.of(frozen.points(test))
+    names = inputs.rows
+    if row_names:
+        sizes = [
+            len(x) if isinstance(x, pd.DataFrame) else len(rows)
+            for (x, _), rows in zip(given, names, strict=True)
+        ]
+        if list(map(len, row_names)) != sizes:
+            raise InputError("row_names needs a name for each training row and each test row")
+        names = [
+            np.asarray(all_names)[rows] for all_names, rows in zip(row_names, names, strict=True)
+        ]
 
     cube = None if in_cube(train, test) else cube_around(train, delta_0 or 0)
-    evidence = Evidence(model, train, y_train, test, y_test, device, outputs=outputs, cube=cube)
+    with naming_the_columns(inputs.names, inputs.notes):
+        evidence = Evidence(model, train, y_train, test, y_test, device, outputs=outputs, cube=cube)
+    train_error = float((evidence.classifier.answers(train) != evidence.y_train).mean())
+    if features is None:
+        _check_the_order(evidence, inputs, train_error)
     distinct = distinct_examples(train, y_train).first  # the search is slow among many equal rows
     gap = separation_gap(train[distinct], evidence.y_train[distinct], device=device)
     gap = Gap(gap.distance, (int(distinct[gap.pair[0]]), int(distinct[gap.pair[1]])))
@@ -87,37 +116,47 @@ def certify(
     refutation = _refutation(evidence, gap, delta_0, pair, list(names[1]))
 
     # A test row may be a copy of another or of a training row, by accident or by chance.
-    test_sets = counted_rows(evidence.test, evidence.y_test)
+    groups, right = inputs.groups, evidence.test_answers == evidence.y_test
+    new = groups.new_test_rows() if groups else np.arange(len(test))
+    counted = counted_rows(evidence.test[new], evidence.y_test[new]) if len(new) else [new]
+    test_sets = [new[rows] for rows in counted]
     distinct_tests = test_sets[-1]
     leaked = evidence.distances[np.arange(len(test)), evidence.y_test] == 0
-    if leaked.any():
+    if leaked[new].any():
         test_sets.append(distinct_tests[~leaked[distinct_tests]])
+    if not len(new):
+        refutation = "every test row belongs to a group of the training set"
     by_test_set = [
         jin_bounds(evidence.on_test_rows(rows), gap.distance, delta_0, refutation, delta)
         for rows in test_sets
     ]
     *jin, held_out = map(_worst, zip(*by_test_set, strict=True))
-    bounds = [*jin, *bartlett_bounds(evidence, delta), held_out]
+    bounds = [*jin, *bartlett_bounds(evidence, delta, _why_no_training_bound(inputs)), held_out]
 
-    notes = []
+    notes = [*inputs.notes]
+    if groups:
+        error = f", of which {(~right[new]).mean():.2%} are wrong" if len(new) else ""
+        notes.append(
+            f"Column {groups.column!r} makes groups. The test error is over all rows, but the "
+            f"bounds count one row of each group that the training set lacks: {len(new):,}{error}."
+        )
     if evidence.refusal:
         notes.append(f"No Lipschitz bound, delta_f or radii: {evidence.refusal}.")
     copies = {
         "training rows repeat earlier ones": len(train) - len(distinct),
-        "test rows repeat earlier ones": len(test) - len(distinct_tests),
-        "test rows are also training rows": leaked.sum(),
+        "test rows repeat earlier ones": len(new) - len(distinct_tests),
+        "test rows are also training rows": leaked[new].sum(),
     }
     if said := [f"{count:,} {what}" for what, count in copies.items() if count]:
         notes.append(f"{'; '.join(said)}. Each bound is the worse of that with and without them.")
 
-    right = evidence.test_answers == evidence.y_test
     eps = evidence.eps if evidence.eps > 0 else C1 - 0.5
     majority = majority_error(evidence.y_train, evidence.y_test)
     bounds = [bound.judged(float(right.mean()), 1 / evidence.classes, majority) for bound in bounds]
     return Certificate(
         train_loss=float(evidence.train_losses.mean()),
         max_train_loss=evidence.max_loss,
-        train_error=float((evidence.classifier.answers(train) != evidence.y_train).mean()),
+        train_error=train_error,
         test_loss=float(losses(evidence.test_logits, evidence.y_test).mean()),
         test_error=float((~right).mean()),
         majority_error=majority,
@@ -134,6 +173,27 @@ def certify(
         resolution=RESOLUTION * cube_around(train, 0)[1],
         gap_rows=pair,
     )
+
+
+def _check_the_order(evidence: Evidence, inputs: ModelInputs, train_error: float) -> None:
+    """Refuse a model that knows its training rows far better in the order of ``get_dummies``."""
+    if inputs.as_dummies is None:
+        return
+    answers = evidence.classifier.answers(evidence.train[:, inputs.as_dummies])
+    error, labels = (answers != evidence.y_train).mean(), evidence.y_train
+    if error < min(train_error - 2 / len(labels) ** 0.5, majority_error(labels, labels)):
+        raise InputError(
+            f"the model gets {train_error:.0%} of its training rows wrong with the inputs "
+            f"{listed(inputs.names, 12)}, and {error:.0%} in the order of pd.get_dummies. Name its "
+            "inputs: model.feature_names_in_ = list(pd.get_dummies(table))"
+        )
+
+
+def _why_no_training_bound(inputs: ModelInputs) -> str:
+    """A bound from the training rows needs them independent, and read in a fixed way."""
+    if (groups := inputs.groups) and groups.of_row[: groups.n_train].max() + 1 < groups.n_train:
+        return "the training rows come in groups"
+    return "the training rows settled the table's texts or medians" if inputs.learned else ""
 
 
 def _refutation(

@@ -4,11 +4,10 @@ from copy import deepcopy
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from torch import Tensor, nn
 
 from paperlib.errors import InputError
-from paperlib.inputs.arrays import as_labels, as_points, in_same_order, output_labels
+from paperlib.inputs.arrays import as_labels, output_labels
 from paperlib.inputs.copies import row_hashes
 from paperlib.inputs.counting import countings
 from paperlib.inputs.tensors import chunks
@@ -29,10 +28,9 @@ def point_keys(points: np.ndarray) -> np.ndarray:
 
 
 def answers_of(
-    model: Any, x: Any, columns: pd.DataFrame | None, classes: np.ndarray, outputs: Outputs
+    model: Any, x: Any, points: np.ndarray, classes: np.ndarray, outputs: Outputs
 ) -> np.ndarray:
-    """The label that any classifier gives each point. A module gets a frame in these columns."""
-    points = as_points(in_same_order(x, columns))
+    """The label that any classifier gives each point. A module gets ``x`` as these points."""
     if isinstance(model, nn.Module):
         if hasattr(model, "predict"):
             raise InputError(

@@ -1,7 +1,7 @@
 """Training a two-class network whose error is bounded by the size of its output weights."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import product
 from typing import Any, NamedTuple
@@ -10,8 +10,8 @@ import numpy as np
 from torch import Tensor
 
 from paperlib.certificates.certified import CertifiedClassifier
-from paperlib.certificates.disagreement import point_keys
 from paperlib.certificates.fixed_layer import FixedLayer, FixedLayerClassifier
+from paperlib.certificates.intake import take_in
 from paperlib.certificates.pac_bayes import (
     PricedCounting,
     best_shift,
@@ -20,7 +20,6 @@ from paperlib.certificates.pac_bayes import (
     minimise_bound,
 )
 from paperlib.errors import InputError, check_delta
-from paperlib.inputs.arrays import as_labelled
 from paperlib.inputs.copies import distinct_examples
 from paperlib.inputs.counting import countings
 from paperlib.inputs.limits import check_size
@@ -73,9 +72,8 @@ class CertifiedModel(CertifiedClassifier):
         """What that counting adds to ``size``:sup:`2` / 2, for the confidence and every choice."""
         return self._prices[self.bounds.index(self.bound)]
 
-    def predict(self, x: Any) -> np.ndarray:
-        """The label that ``model`` gives each point."""
-        return self.classes[(self.model.outputs(x) > 0).astype(int)]
+    def _answers(self, points: np.ndarray) -> np.ndarray:
+        return self.classes[(self.model.outputs(points) > 0).astype(int)]
 
     def lines(self) -> Lines:
         hidden = self.model.hidden
@@ -132,11 +130,13 @@ def train_certified(
     x: Any,
     y: Any,
     delta: float = 0.05,
-    features: Features | None = None,
+    features: Features | str | None = None,
     *,
     width: int = 2048,
     frequencies: Sequence[float] = FREQUENCIES,
     seed: int = 0,
+    keep: Collection[Any] = (),
+    group: Any = None,
     device: Device = None,
 ) -> CertifiedModel:
     """Train a classifier for two classes, and bound its error from the training set alone.
@@ -156,10 +156,11 @@ def train_certified(
         delta: The chance, over the training set and the seed, that the bound is wrong.
         features: A torch module that was fixed without these examples, such as a backbone
             pretrained on other data. It is copied and frozen. A function of a batch of tensors
-            will do too, if it never changes.
+            will do too, if it never changes. A name such as ``resnet18`` stands for that backbone.
         width: The number of hidden units, which the bound does not depend on. It must be even.
         frequencies: Of the hidden units, for inputs of length about 1. Higher ones can draw finer
             boundaries, and 0 stands for no hidden layer.
+        keep, group: For a data frame, as for :func:`cover_complexity`.
         device: Where the output is trained; the model comes back on the CPU. If it is given,
             ``features`` runs there too, and stays there.
 
@@ -177,15 +178,18 @@ def train_certified(
     ladder = sorted(set(map(float, frequencies)))
     if not ladder or not all(0 <= frequency < math.inf for frequency in ladder):
         raise InputError(f"frequencies must be finite numbers from 0 up, not {frequencies}")
-    points, labels = as_labelled(x, y)
-    classes, codes = np.unique(labels, return_inverse=True)
+    intake = take_in(x, y, keep, group)
+    points, labels, classes = intake.points, intake.labels, intake.classes
+    codes = np.searchsorted(classes, labels)
     if len(classes) != 2:
         raise InputError(
             f"train_certified needs two classes, and y has {len(classes)}; "
             "cover_certificate and pick_to_learn take any number"
         )
     first, _, counts = distinct_examples(points, codes)
-    frozen = FrozenFeatures(features, x, points, device)
+    if len(first) < 2:
+        raise InputError("train_certified needs at least two independent rows")
+    frozen = FrozenFeatures(features, points, device)
     distinct = points if len(first) == len(points) else points[first]
     values = frozen.checked(distinct)
     units = width if ladder[-1] else 0
@@ -222,14 +226,16 @@ def train_certified(
         model=model,
         classes=classes,
         examples=tuple(int(counting.counts.sum()) for counting in ways),
-        reference=first[reference],
+        reference=intake.rows[first[reference]],
         size=size,
         shift=shift,
         train_error=float(np.average((outputs > 0) != (signs > 0), weights=counts)),
         majority_error=majority_error(labels, labels),
         delta=delta,
         _features=frozen,
-        _training_keys=point_keys(points),
+        _training_keys=intake.keys,
+        _rule=intake.rule,
+        _notes=intake.notes,
         _losses=tuple(counting.loss(margins, shift) for counting in ways),
         _prices=tuple(counting.price for counting in ways),
     )

@@ -1,5 +1,6 @@
 """A bound on the error of the nearest-prototype rule, from the number of its prototypes."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,9 +9,8 @@ from torch import Tensor
 
 from paperlib.certificates.certified import CompressedClassifier
 from paperlib.certificates.compression import Grid, Lineup, Prototypes, pick_prototypes
-from paperlib.certificates.disagreement import point_keys
+from paperlib.certificates.intake import take_in
 from paperlib.errors import ContradictionError, check_delta
-from paperlib.inputs.arrays import as_labelled
 from paperlib.inputs.limits import check_classes
 from paperlib.inputs.tensors import array_on, as_tensor, chunks
 from paperlib.models.features import Features, FrozenFeatures
@@ -26,7 +26,7 @@ class CoverCertificate(CompressedClassifier):
     """A :class:`CertifiedClassifier` that answers with the label of the nearest prototype.
 
     Attributes:
-        prototypes: The picked points, ``x[rows]``, in the order of their picking.
+        prototypes: The picked points, in the order of their picking.
         rows: Their row numbers.
         labels: Their labels.
         counted: In each counting, how many draws count as picked. A copy counts if it is answered
@@ -41,9 +41,9 @@ class CoverCertificate(CompressedClassifier):
     _on_grid: Tensor  # the prototypes, on the device that takes the distances
     _choices = 2
 
-    def predict(self, x: Any) -> np.ndarray:
+    def _answers(self, points: np.ndarray) -> np.ndarray:
         """The label of each point's nearest prototype; of the earliest, if several are as near."""
-        values, device = self._features.of(self._features.points(x)), self._on_grid.device
+        values, device = self._features.of(self._features.points(points)), self._on_grid.device
         grid = self._grid.on(device)
         prototypes = Prototypes.at(self._on_grid.numpy() if device.type == "cpu" else self._on_grid)
         batches = (values[part] for part in chunks(len(values), _BATCH))
@@ -59,7 +59,14 @@ class CoverCertificate(CompressedClassifier):
 
 
 def cover_certificate(
-    x: Any, y: Any, delta: float = 0.05, features: Features | None = None, *, device: Device = None
+    x: Any,
+    y: Any,
+    delta: float = 0.05,
+    features: Features | str | None = None,
+    *,
+    keep: Collection[Any] = (),
+    group: Any = None,
+    device: Device = None,
 ) -> CoverCertificate:
     """Cover the training set by prototypes, and bound their error from their number alone.
 
@@ -77,7 +84,8 @@ def cover_certificate(
         delta: The share of training sets on which the bound may be wrong.
         features: A torch module that was fixed without these examples, between whose outputs the
             distances are taken. It is copied and frozen. A function of a batch of tensors will do
-            too, if it never changes.
+            too, if it never changes. A name such as ``resnet18`` stands for that backbone.
+        keep, group: For a data frame, as for :func:`cover_complexity`.
         device: Where the distances are taken. If it is given, ``features`` runs there too.
 
     Raises:
@@ -89,13 +97,14 @@ def cover_certificate(
     (2, True, ['low', 'high'])
     """
     check_delta(delta)
-    points, labels = as_labelled(x, y)
-    classes, codes = np.unique(labels, return_inverse=True)
+    intake = take_in(x, y, keep, group)
+    points, labels, classes = intake.points, intake.labels, intake.classes
+    codes = np.searchsorted(classes, labels)
     check_classes(len(classes), 1)
     lineup = Lineup.of(points, codes)
-    frozen = FrozenFeatures(features, x, points, device)
+    frozen = FrozenFeatures(features, points, device)
     values = frozen.checked(points[lineup.rows])
-    device, majority, keys = pick_device(device), majority_error(codes, codes), point_keys(points)
+    device, majority = pick_device(device), majority_error(codes, codes)
 
     def attempt(by_column: bool) -> tuple[CoverCertificate, np.ndarray]:
         """A certificate, and which examples its walk leaves wrong."""
@@ -103,7 +112,7 @@ def cover_certificate(
         rows = lineup.rows[picked]
         certificate = CoverCertificate(
             prototypes=points[rows],
-            rows=rows,
+            rows=intake.rows[rows],
             labels=labels[rows],
             classes=classes,
             examples=lineup.examples,
@@ -112,14 +121,16 @@ def cover_certificate(
             majority_error=majority,
             delta=delta,
             _features=frozen,
-            _training_keys=keys,
+            _training_keys=intake.keys,
+            _rule=intake.rule,
+            _notes=intake.notes,
             _grid=grid,
             _on_grid=as_tensor(grid(values[picked]), device),
         )
         return certificate, wrong
 
     result, wrong = min(attempt(False), attempt(True), key=lambda pair: pair[0].bound)
-    if not np.array_equal((result.predict(points) != labels)[lineup.rows], wrong):
+    if not np.array_equal((result._answers(points) != labels)[lineup.rows], wrong):
         if features is not None:
             raise frozen.no_fixed_function()
         raise ContradictionError("the classifier makes other mistakes than the bound has counted")

@@ -1,7 +1,7 @@
 """A bound on the error of a network with all its layers trained, from how few examples it needs."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from numbers import Integral
@@ -14,12 +14,13 @@ from torch import nn
 
 from paperlib.certificates.certified import CompressedClassifier
 from paperlib.certificates.compression import Lineup
-from paperlib.certificates.disagreement import point_keys
+from paperlib.certificates.intake import naming_the_columns, take_in
 from paperlib.certificates.rounds import MOST_ROUNDS, Recipe, Round, logits_at, picking_rounds
 from paperlib.certificates.start import fresh_start
 from paperlib.errors import InputError, check_delta
-from paperlib.inputs.arrays import as_labelled, output_labels
+from paperlib.inputs.arrays import output_labels
 from paperlib.models.classifier import Classifier, Outputs
+from paperlib.models.features import Features, FrozenFeatures
 from paperlib.reporting.baseline import majority_error
 from paperlib.reporting.progress import progress
 from paperlib.reporting.rounding import round_up
@@ -48,6 +49,7 @@ class PickedNetwork(CompressedClassifier):
     _history: History
     _head: str
     _assumed: str
+    _backbone: FrozenFeatures | None = None  # what comes before the network
     _choices = MOST_ROUNDS
 
     @property
@@ -59,9 +61,10 @@ class PickedNetwork(CompressedClassifier):
         rounds = pd.RangeIndex(1, len(self._history) + 1, name="round")
         return pd.DataFrame(self._history, rounds, ["picks", "wrong", "bound"])
 
-    def predict(self, x: Any) -> np.ndarray:
-        """The label of each point's largest output, whatever other points come with it."""
-        logits = logits_at(self._features, self._head, self._features.points(x))
+    def _answers(self, points: np.ndarray) -> np.ndarray:
+        if self._backbone:
+            points = self._backbone.of(self._backbone.points(points))
+        logits = logits_at(self._features, self._head, self._features.points(points))
         return self.classes[logits.argmax(1)]
 
     def lines(self) -> Lines:
@@ -83,12 +86,15 @@ def pick_to_learn(
     delta: float = 0.05,
     augment: Augment | None = None,
     *,
+    features: Features | str | None = None,
     pretrained: bool = False,
     rounds: int | None = None,
     steps: int = 2000,
     learning_rate: float = 5e-3,
     outputs: Outputs = "auto",
     seed: int = 0,
+    keep: Collection[Any] = (),
+    group: Any = None,
     device: Device = None,
 ) -> PickedNetwork:
     """Train a copy of a classifier on a few examples that it picks, and bound its error.
@@ -109,12 +115,14 @@ def pick_to_learn(
             layer. Frozen weights are kept, and so are buffers other than running statistics.
         x: Points in the shape that the model takes. It gets them as floats. Do not standardise
             them by their own statistics: begin the model with batch normalization, which learns
-            from the picks.
+            from the picks. For a frame with text, ``nn.LazyBatchNorm1d`` and ``nn.LazyLinear``
+            find their widths by themselves.
         y: The numbers of the model's outputs, or as many labels as it has classes, which it then
             gives in sorted order.
         delta: The share of training sets on which the bound may be wrong.
         augment: Changes a batch of picks at random, as :class:`RandomWarp` does. It must have
             been fixed without these examples. What it draws from torch follows ``seed``.
+        features: As for :func:`cover_certificate`. The model and ``augment`` then get its outputs.
         pretrained: Start from the model's own weights. If those were trained on these examples,
             the bound is void.
         rounds: Run so many rounds, 64 at most, and keep the last. By default the rounds go on
@@ -123,6 +131,7 @@ def pick_to_learn(
         steps: The most that a round takes, each with 64 picks. Early rounds take fewer.
         learning_rate: AdamW's, at its highest. A pretrained network may need a smaller one.
         outputs: As for :func:`certify`.
+        keep, group: For a data frame, as for :func:`cover_complexity`.
 
     Raises:
         InputError: The data does not fit the model, or the model's answer for a point is random or
@@ -136,22 +145,28 @@ def pick_to_learn(
     """
     check_delta(delta)
     _check_settings(rounds, steps, learning_rate, augment, seed)
-    points, labels = as_labelled(x, y)
-    start = fresh_start(model, points.shape[1:], pretrained, int(seed))
-    learner = Classifier(start, points.shape[1:], outputs=outputs)
+    intake, backbone = take_in(x, y, keep, group), None
+    points, labels = intake.points, intake.labels
+    values = points
+    if features is not None:
+        backbone = FrozenFeatures(features, points, device)
+        values = backbone.checked(points)
+    with naming_the_columns(intake.rule.names, intake.notes):
+        start = fresh_start(model, values.shape[1:], pretrained, int(seed))
+    learner = Classifier(start, values.shape[1:], outputs=outputs)
     start.to(pick_device(device))
-    classes = output_labels(np.unique(labels), learner.classes)
+    classes = output_labels(intake.classes, learner.classes)
     codes = np.searchsorted(classes, labels)
     lineup = Lineup.of(points, codes)
     recipe = Recipe(steps, learning_rate, augment, seed)
     all_rounds = picking_rounds(
-        learner, x, points[lineup.rows], codes[lineup.rows], lineup.tickets, recipe
+        learner, values[lineup.rows], codes[lineup.rows], lineup.tickets, recipe
     )
 
     chosen, history = _best_round(all_rounds, lineup, delta, rounds)
     result = PickedNetwork(
         model=chosen.model,
-        rows=lineup.rows[chosen.picks],
+        rows=intake.rows[lineup.rows[chosen.picks]],
         rounds=chosen.number,
         classes=classes,
         examples=lineup.examples,
@@ -159,13 +174,16 @@ def pick_to_learn(
         majority_error=majority_error(codes, codes),
         delta=delta,
         _features=chosen.network,
-        _training_keys=point_keys(points),
+        _training_keys=intake.keys,
+        _rule=intake.rule,
+        _notes=intake.notes,
+        _backbone=backbone,
         _history=history,
         _head=learner.head,
-        _assumed=_assumed(model, pretrained),
+        _assumed=("the features, " if backbone else "") + _assumed(model, pretrained),
     )
     # The rows now come in other company than during the rounds.
-    if not np.array_equal((result.predict(points) != labels)[lineup.rows], chosen.wrong):
+    if not np.array_equal((result._answers(points) != labels)[lineup.rows], chosen.wrong):
         raise chosen.network.no_fixed_function()
     return result
 

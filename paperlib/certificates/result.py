@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from paperlib.neighbors.gap import Gap
+from paperlib.reporting.baseline import INDEPENDENT
 from paperlib.reporting.bound import Bound
 from paperlib.reporting.rounding import outward, round_down
 from paperlib.reporting.summary import Lines, Summary
@@ -126,7 +127,7 @@ class Certificate(Summary):
             else:
                 lines.append((name, bound.outcome))
         lines += [("Does not apply", f"{', '.join(ns)}: {why}") for why, ns in unmet.items()]
-        return _Details(lines)
+        return _Details([*lines, ("Assumed", INDEPENDENT)])
 
     def _repr_html_(self) -> str:
         folded = f"<summary>Details</summary>{self.details()._repr_html_()}"

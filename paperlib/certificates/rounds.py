@@ -6,7 +6,7 @@ on how it compares with each other example.
 """
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -52,7 +52,6 @@ def logits_at(network: FrozenFeatures, head: str, points: np.ndarray) -> np.ndar
 
 def picking_rounds(
     learner: Classifier,
-    x: Any,
     points: np.ndarray,
     codes: np.ndarray,
     tickets: np.ndarray,
@@ -74,7 +73,7 @@ def picking_rounds(
         steps = max(_LEAST_STEPS, _STEPS_PER_PICK * len(picks))
         cycles.run(points[picks], codes[picks], min(steps, recipe.steps))
         _check_weights(model)
-        network = FrozenFeatures(model, x, points, name="the model")
+        network = FrozenFeatures(model, points, name="the model")
         network.checked(points[picks])
         logits = logits_at(network, head, points)
         wrong = logits.argmax(1) != codes

@@ -42,7 +42,9 @@ def _large_sums(members: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return np.asarray(counts[:, :-1] @ far + drawn * rest.mean(1) + drawn**0.5 * noise)
 
 
-def _terms(distances: np.ndarray, codes: np.ndarray, shares: np.ndarray) -> list[np.ndarray]:
+def _terms(
+    distances: np.ndarray, codes: np.ndarray, shares: np.ndarray, weights: np.ndarray
+) -> list[np.ndarray]:
     """For each point, its terms in the mean distance and in CD, and its weight in each mean.
 
     A point's own class cancels against the others, so its term in CD has mean 0 where the labels
@@ -53,7 +55,7 @@ def _terms(distances: np.ndarray, codes: np.ndarray, shares: np.ndarray) -> list
     in_difference = np.empty(len(codes))
     for code, rows in enumerate(np.split(np.argsort(codes, kind="stable"), counts.cumsum()[:-1])):
         in_difference[rows] = distances[rows] @ other_less_own[code] / counts[code]
-    even = np.full(len(codes), 1 / len(codes))
+    even = weights / weights.sum()
     return [distances.min(1) * even, in_difference, even, (shares / counts)[codes]]
 
 
@@ -76,13 +78,14 @@ def bootstrap(
     codes: np.ndarray,
     groups: np.ndarray,
     shares: np.ndarray,
+    weights: np.ndarray,
     leave_one_out: bool,
 ) -> tuple[tuple[float, float], bool]:
     """CC's interval, and whether CD is surely positive, by resampling within each class.
 
     Copies may be no independent draws, so each of the ``groups`` is drawn as a whole.
     """
-    columns = _terms(distances, codes, shares)
+    columns = _terms(distances, codes, shares, weights)
     terms = np.stack([np.bincount(groups, column) for column in columns], axis=1)
     classes = np.empty(len(terms), int)
     classes[groups] = codes

@@ -29,13 +29,15 @@ class Cover(Summary):
         cover_difference: CD, self cover less mutual cover.
         cover_complexity: CC = (1 - rho) / CD; infinite where CD is not positive.
         interval: A 95% bootstrap interval for CC over the test points, given the training set.
-            Copies count as one draw. With fewer than 30 distinct points it is (0, inf).
+            Copies count as one draw, and so does a group, if there are 30.
+            With fewer than 30 distinct points it is (0, inf).
         resolved: Whether CD lies three standard errors above 0. If not, CC ranks nothing, and
             the interval has no upper end.
         nearest_neighbor_error: The share of test points nearest to another class. A tie counts
             as a fair draw among the tied classes.
         classes: The labels, sorted: the order of every axis over classes.
-        n_distinct: The test points, with all copies under one label counted once.
+        n_measured: The test points that were measured: all, unless the command took a sample.
+        n_distinct: Those, with all copies under one label counted once.
         duplicates: Test rows that are also training rows; in leave-one-out, rows with a twin.
         scaling: The rule that mapped the data into the unit cube.
         notes: What a reader of these numbers should know, and how a table became numbers.
@@ -45,6 +47,7 @@ class Cover(Summary):
         neighbors: The training row that attains each of those distances.
         codes: Each test point's class, as a place in ``classes``.
         rows: Each test point's row in the data as given.
+        weights: How many test points each one stands for: 1, unless they are a sample.
         answers: Computes the errors, suspects and curve on first use. It reads the data then.
     """
 
@@ -59,6 +62,7 @@ class Cover(Summary):
     classes: tuple[Any, ...]
     n_train: int
     n_test: int
+    n_measured: int
     n_distinct: int
     dimension: int
     leave_one_out: bool
@@ -72,18 +76,24 @@ class Cover(Summary):
     neighbors: np.ndarray
     codes: np.ndarray
     rows: np.ndarray
+    weights: np.ndarray
     answers: Answers
 
     def h(self, radius: Any) -> np.ndarray:
         """Eq. 2: the share of test points closer than ``radius`` to a training point."""
-        return np.asarray(np.searchsorted(np.sort(self.distances.min(1)), radius) / self.n_test)
+        least = self.distances.min(1)
+        order = least.argsort()
+        covered = np.r_[0, self.weights[order].cumsum()] / self.weights.sum()
+        return np.asarray(covered[np.searchsorted(least[order], radius)])
 
     def authors_sum(self, steps: int = 1000) -> CoverValues:
         """The values by the authors' left Riemann sum of h(r), which Table 1 prints."""
         step = math.sqrt(self.dimension) / steps
         # Summing [r < k step] over k is the same as moving r up to the next grid point.
         moved = np.minimum(np.floor(self.distances / step) + 1, steps) * step
-        return cover_values(moved, self.codes, self.dimension, weighted=self.weighted)
+        return cover_values(
+            moved, self.codes, self.dimension, weighted=self.weighted, weights=self.weights
+        )
 
     def hardest_pairs(self, count: int = 3) -> list[tuple[Any, Any, float]]:
         """The pairs of classes with the least cover difference between them, and its value."""
@@ -101,16 +111,25 @@ class Cover(Summary):
 
     @property
     def expected_error(self) -> tuple[float, float, float] | None:
-        """(error, low, high) for a dense network; ``None`` outside the range that was tested."""
+        """(error, low, high) for a dense network; ``None`` outside the range that was tested.
+
+        Where folds of consecutive rows do clearly worse than shuffled ones, it is theirs.
+        """
         return self.answers.expected_error
+
+    @property
+    def boosting_error(self) -> float | None:
+        """That of gradient boosting, on the same folds; ``None`` unless the data is a table."""
+        return self.answers.boosting_error
 
     def suspects(self) -> pd.DataFrame:
         """Every measured row of both sets, the one whose label is likeliest to be wrong first.
 
         The columns are ``set`` ("train" or "test"), ``row`` (from 0, in the data as given),
-        ``label``, ``nearest_label`` (the likeliest other class) and ``score``: the probability,
-        by classifiers that never saw the row, of a label other than its own. The first
-        :attr:`n_suspects` rows count as suspicious.
+        ``label``, ``nearest_label`` (the likeliest other class), ``score`` and ``suspect``, which
+        marks the first :attr:`n_suspects` rows. The score is the probability, by classifiers that
+        never saw the row, of a label other than its own. It is 1 for a misspelt label, and stays
+        below the suspects' where a label is improbable only because its class is rare.
         """
         return self.answers.ranking.copy()
 
@@ -118,7 +137,7 @@ class Cover(Summary):
     def n_suspects(self) -> int:
         """How many labels get less than half the probability of a blind guess.
 
-        It is 0 where the features predict the labels no better than the classes' shares do.
+        Where the features predict no better than the classes' shares do, only misspelt ones count.
         """
         return self.answers.n_suspects
 
@@ -128,11 +147,11 @@ class Cover(Summary):
 
     def lines(self) -> Lines:
         return [
-            *(("Note", note) for note in self.notes),
+            *(("Note", note) for note in (*self.answers.warnings, *self.notes)),
             ("Data", self.data_text),
             ("Scaling", self.scaling),
             self.answers.majority_line(),
-            self.answers.error_line(),
+            *self.answers.error_lines(),
             self.answers.suspects_line(),
             self.answers.more_data_line(),
             *self.measure_lines(),
@@ -177,8 +196,9 @@ class Cover(Summary):
 
     def to_dict(self) -> dict[str, Any]:
         """The answers and the fields, less those with an entry for each point, ready for JSON."""
-        left_out = ("distances", "neighbors", "codes", "rows", "answers", "warnings")
+        left_out = ("distances", "neighbors", "codes", "rows", "weights", "answers", "warnings")
         content = {name: value for name, value in vars(self).items() if name not in left_out}
+        content["notes"] = (*self.answers.warnings, *self.notes)
         content["hardest_pairs"] = self.hardest_pairs()
         return dict(for_json(self.answers.to_dict() | content))
 
@@ -197,7 +217,8 @@ class Cover(Summary):
             (self.distances[own], "--", "own class"),
             (self.distances[~own], ":", "each other class"),
         ):
-            radii = np.quantile(distances, shares, method="inverted_cdf")
+            weights = np.repeat(self.weights, len(distances) // self.n_measured)
+            radii = np.quantile(distances, shares, weights=weights, method="inverted_cdf")
             axes.plot(radii, shares, style, label=label)
         axes.set(xlabel="radius r", ylabel=f"share of {self._noun()}s covered", xlim=(0, None))
         axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2)

@@ -1,4 +1,7 @@
-"""The image sets as their makers publish them: where the files are, and how to read them."""
+"""The image sets as their makers publish them: where the files are, and how to read them.
+
+The addresses and checksums are those that torchvision has, which takes seconds to import.
+"""
 
 import gzip
 import pickle
@@ -15,8 +18,6 @@ from typing import Any
 
 import numpy as np
 from PIL import Image
-from torchvision import datasets
-from torchvision.datasets.utils import extract_archive
 
 Arrays = dict[str, np.ndarray]  # x_train, y_train, x_test, y_test; images uint8, channels last
 # What reading a damaged file raises.
@@ -64,11 +65,14 @@ def _read_idx(folder: str, root: Path) -> Arrays:
     }
 
 
-def _read_cifar(kind: Any, root: Path) -> Arrays:
+def _read_cifar(name: str, root: Path) -> Arrays:
+    from torchvision import datasets
+
+    kind = getattr(datasets, name)
     arrays: Arrays = {}
     with tempfile.TemporaryDirectory() as scratch:
         if not (root / kind.base_folder).is_dir():
-            extract_archive(root / kind.filename, scratch)
+            datasets.utils.extract_archive(root / kind.filename, scratch)
             root = Path(scratch)
         for part in ("train", "test"):
             loaded = kind(root, train=part == "train")
@@ -82,6 +86,8 @@ def _read_cifar(kind: Any, root: Path) -> Arrays:
 
 
 def _read_svhn(root: Path) -> Arrays:
+    from torchvision import datasets
+
     arrays: Arrays = {}
     for part in ("train", "test"):
         loaded = datasets.SVHN(root, split=part)
@@ -108,17 +114,23 @@ def read_coil(folder: str, objects: int, shape: tuple[int, ...], step: int, root
     return {"x_train": x[~test], "y_train": y[~test], "x_test": x[test], "y_test": y[test]}
 
 
-def _mnist_like(kind: Any) -> Source:
+def _mnist_like(folder: str, mirrors: list[str], checksums: list[str]) -> Source:
+    names = [
+        f"{part}-{kind}-ubyte.gz"
+        for part in ("train", "t10k")
+        for kind in ("images-idx3", "labels-idx1")
+    ]
     files = tuple(
-        File(f"{kind.__name__}/raw/{name}", tuple(mirror + name for mirror in kind.mirrors), md5)
-        for name, md5 in kind.resources
+        File(f"{folder}/raw/{name}", tuple(mirror + name for mirror in mirrors), md5)
+        for name, md5 in zip(names, checksums, strict=True)
     )
-    return Source(files, partial(_read_idx, kind.__name__))
+    return Source(files, partial(_read_idx, folder))
 
 
-def _cifar(kind: Any) -> Source:
-    archive = File(kind.filename, (kind.url,), kind.tgz_md5)
-    return Source((archive,), partial(_read_cifar, kind), kind.base_folder)
+def _cifar(classes: int, folder: str, md5: str) -> Source:
+    name = f"cifar-{classes}-python.tar.gz"
+    archive = File(name, (f"https://www.cs.toronto.edu/~kriz/{name}",), md5)
+    return Source((archive,), partial(_read_cifar, f"CIFAR{classes}"), folder)
 
 
 def _coil(folder: str, objects: int, shape: tuple[int, ...], step: int) -> Source:
@@ -128,17 +140,38 @@ def _coil(folder: str, objects: int, shape: tuple[int, ...], step: int) -> Sourc
     return Source((archive,), partial(read_coil, folder, objects, shape, step), folder)
 
 
-def _svhn() -> Source:
-    parts = (datasets.SVHN.split_list[part] for part in ("train", "test"))
-    return Source(tuple(File(name, (url,), md5) for url, name, md5 in parts), _read_svhn)
+def _svhn(**checksums: str) -> Source:
+    site = "http://ufldl.stanford.edu/housenumbers"
+    names = {f"{part}_32x32.mat": md5 for part, md5 in checksums.items()}
+    return Source(tuple(File(n, (f"{site}/{n}",), md5) for n, md5 in names.items()), _read_svhn)
 
 
 SOURCES = {
-    "mnist": _mnist_like(datasets.MNIST),
-    "fashion-mnist": _mnist_like(datasets.FashionMNIST),
-    "cifar10": _cifar(datasets.CIFAR10),
-    "cifar100": _cifar(datasets.CIFAR100),
-    "svhn": _svhn(),
+    "mnist": _mnist_like(
+        "MNIST",
+        ["https://ossci-datasets.s3.amazonaws.com/mnist/", "http://yann.lecun.com/exdb/mnist/"],
+        [
+            "f68b3c2dcbeaaa9fbdd348bbdeb94873",
+            "d53e105ee54ea40749a09fcbcd1e9432",
+            "9fb629c4189551a2d022fa330f9573f3",
+            "ec29112dd5afa0611ce80d1b7f02629c",
+        ],
+    ),
+    "fashion-mnist": _mnist_like(
+        "FashionMNIST",
+        ["http://fashion-mnist.s3-website.eu-central-1.amazonaws.com/"],
+        [
+            "8d4fb7e6c68d591d4c3dfef9ec88bf0d",
+            "25c81989df183df01b3e8a0aad5dffbe",
+            "bef4ecab320f06d8554ea6380940ec79",
+            "bb300cfdad3c16e7a12a480ee83cd310",
+        ],
+    ),
+    "cifar10": _cifar(10, "cifar-10-batches-py", "c58f30108f718f92721af3b95e74349a"),
+    "cifar100": _cifar(100, "cifar-100-python", "eb9058c3a382ffc7106e4002c42a8d85"),
+    "svhn": _svhn(
+        train="e26dedcc434d2e4c54c9b2d4a06d8373", test="eb5a983be6a315427106f1b164d9cef3"
+    ),
     "coil20": _coil("coil-20-proc", 20, (128, 128), 1),
     "coil100": _coil("coil-100", 100, (128, 128, 3), 5),
 }

@@ -11,15 +11,26 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from paperlib.diagnostics.curve import LearningCurve, sizes_up_to
+from paperlib.diagnostics.boosting import Boosting, suits_boosting
+from paperlib.diagnostics.curve import LearningCurve
+from paperlib.diagnostics.dependence import giveaways, in_consecutive_folds, without
 from paperlib.diagnostics.predictor import load_predictor
 from paperlib.diagnostics.probe_data import ProbeData
-from paperlib.diagnostics.probes import Errors, Probes
-from paperlib.diagnostics.suspects import least_suspicious_score, rank_rows
+from paperlib.diagnostics.probes import Blend, Probe, Trial, trial
+from paperlib.diagnostics.small_network import SmallNetwork, smaller_networks
+from paperlib.diagnostics.suspects import rank_rows
+from paperlib.diagnostics.vote import Vote
 from paperlib.inputs.sample import Sample
 from paperlib.reporting.baseline import largest_class, majority_error
-from paperlib.reporting.summary import Line
+from paperlib.reporting.summary import Line, Lines, listed
 from paperlib.system.devices import Device
+
+_WIDE = 32  # columns, from which the neighbours may know more than boosting does
+_CLEARLY = 0.05  # the least rise in error for which the order of the rows is reported
+
+
+def _in_words(error: float, low: float, high: float) -> str:
+    return f"about {error:.1%} for a dense network, likely {low:.1%} to {high:.1%}"
 
 
 @dataclass(eq=False, repr=False)
@@ -49,13 +60,24 @@ class Answers:
         return ProbeData(self.sample, self.device)
 
     @cached_property
-    def _probes(self) -> Probes:
-        return Probes(self._data)
+    def _network(self) -> SmallNetwork:
+        return SmallNetwork(self._data)
 
     @cached_property
-    def probe_errors(self) -> Errors:
-        """What the expected error is made from."""
-        return self._probes.errors(self._data.judged)
+    def _boosting(self) -> Boosting | None:
+        return Boosting(self._data) if suits_boosting(self.sample) else None
+
+    @cached_property
+    def _blend(self) -> Blend:
+        others: list[Probe] = [self._boosting] if self._boosting else []
+        wide = len(self.sample.columns or self.sample.sets[0][0]) >= _WIDE
+        if (wide or not others) and not self.sample.groups:
+            others.append(Vote(self._data))
+        return Blend(self._data, self._network, others)
+
+    @cached_property
+    def _trial(self) -> Trial:
+        return trial(self._network, self._data, self._data.judged)
 
     @property
     def _mode(self) -> str:
@@ -73,35 +95,78 @@ class Answers:
         kept, classes = self.sample.kept, len(self.sample.classes)
         if outside := load_predictor().outside(len(kept[0]), len(kept[-1]), classes, self._plural):
             return outside
-        if not self.resolved and not self._probes.informed:
+        if not self.resolved and not self._blend.informed:
             return "nothing was found in the features that predicts the labels"
         return ""
 
     @cached_property
+    def _estimate(self) -> tuple[float, float, float] | None:
+        return None if self.withheld else load_predictor().predict(self._trial, self._mode)
+
+    @cached_property
+    def _consecutive(self) -> tuple[ProbeData, tuple[float, float, float]] | None:
+        """Folds of consecutive rows and their estimate, if that is clearly worse."""
+        if self._mode == "test" and not self.sample.is_table:  # the split is the user's own
+            return None
+        if not (self._estimate and (data := in_consecutive_folds(self._data))):
+            return None
+        worse = load_predictor().predict(trial(SmallNetwork(data), data, data.held_out), "alone")
+        (error, _, high), (worse_error, worse_low, _) = self._estimate, worse
+        return (
+            (data, worse)
+            if worse_low > error and worse_error > max(high, error + _CLEARLY)
+            else None
+        )
+
+    @property
     def expected_error(self) -> tuple[float, float, float] | None:
-        """(error, low, high) for a dense network."""
-        return None if self.withheld else load_predictor().predict(self.probe_errors, self._mode)
+        """(error, low, high) for a dense network: the worse, if the order of the rows matters."""
+        return self._consecutive[1] if self._consecutive else self._estimate
+
+    @cached_property
+    def _shuffled_boosting_error(self) -> float | None:
+        rows = self._data.learned if self._mode == "alone" else self._data.judged
+        return trial(self._boosting, self._data, rows).error if self._boosting else None
+
+    @cached_property
+    def boosting_error(self) -> float | None:
+        """That of boosting, on the same folds as the expected error."""
+        if not (self._boosting and self._consecutive):
+            return self._shuffled_boosting_error
+        data = self._consecutive[0]
+        return trial(Boosting(data), data, data.learned).error
+
+    @cached_property
+    def giveaway(self) -> tuple[tuple[Any, ...], float] | None:
+        """The columns that each give the label away, and a small network's error without them."""
+        if not (columns := giveaways(self._data)):
+            return None
+        data = ProbeData(without(self.sample, columns))
+        return columns, trial(SmallNetwork(data), data, data.judged).error
 
     @cached_property
     def ranking(self) -> pd.DataFrame:
         """All rows, the most suspicious first."""
-        return rank_rows(self._data, self._probes)
+        return rank_rows(self._data, self._blend)
 
-    @cached_property
+    @property
     def n_suspects(self) -> int:
         """How many of them count as suspicious."""
-        if not self._probes.informed:
-            return 0
-        return int((self.ranking.score > least_suspicious_score(self._data.classes)).sum())
+        return int(self.ranking.suspect.sum())
+
+    @property
+    def informed(self) -> bool:
+        """Whether the scores of the rows mean anything."""
+        return self._blend.informed
 
     @cached_property
     def curve(self) -> LearningCurve:
         """The estimate at each size, and the forecast."""
-        if self.withheld:
+        if self.withheld or self._consecutive:
             return LearningCurve((), (), None)
-        data, predictor = self._data, load_predictor()
-        smaller = sizes_up_to(len(data.pool), data.classes)[:-1]
-        points = [*(Probes(data, size).errors(data.judged) for size in smaller), self.probe_errors]
+        predictor, judged = load_predictor(), self._data.judged
+        points = [trial(network, part, judged) for part, network in smaller_networks(self._data)]
+        points.append(self._trial)
         return LearningCurve(
             tuple(point.learned for point in points),
             tuple(float(predictor.estimate(point)) for point in points),
@@ -112,34 +177,68 @@ class Answers:
     def _no_forecast(self) -> str:
         if self.withheld:
             return "there is no estimate to start from"
-        if len(self._data.pool) < len(self.sample.kept[0]):
-            return f"the estimate uses only {len(self._data.pool):,} of the {self._plural}"
+        if self._consecutive:
+            return f"neighbouring {self._plural} are alike, so their number says little"
+        if self._trial.learned < len(self.sample.kept[0]):
+            return f"the estimate uses only {self._trial.learned:,} of the {self._plural}"
         return ""
+
+    @property
+    def warnings(self) -> list[str]:
+        """What to know before any answer."""
+        if not self.giveaway:
+            return []
+        columns, error = self.giveaway
+        which = f"Column {listed(columns)} alone gives the label away. Without it"
+        if len(columns) > 1:
+            which = (
+                f"Each of the columns {listed(columns)} alone gives the label away. Without them"
+            )
+        return [
+            f"{which}, a small network's error is {error:.1%}. Drop a column that would not be "
+            "known for a new row."
+        ]
 
     def majority_line(self) -> Line:
         """The error that takes no learning."""
         label = largest_class(self._labels(0)).item()
         return "Majority error", f"{self.majority_error:.1%}, by always answering {label}"
 
-    def error_line(self) -> Line:
-        """The expected error, with what it counts on."""
-        if not self.expected_error:
-            return "Expected error", f"no estimate: {self.withheld}"
-        error, low, high = self.expected_error
-        text = f"about {error:.1%} for a dense network, likely {low:.1%} to {high:.1%}"
-        learned, judged, rows = self.probe_errors.learned, self.probe_errors.judged, self._plural
+    def error_lines(self) -> Lines:
+        """The expected error with what it counts on, and the error of boosting."""
+        lines, rows = [("Expected error", f"no estimate: {self.withheld}")], self._plural
+        how = "on the test set" if self._mode == "test" else "in cross-validation"
+        if self._estimate:
+            lines = [("Expected error", _in_words(*self._estimate) + self._conditions)]
+        if self._boosting:
+            lines.append(("Boosting's error", f"{self._shuffled_boosting_error:.1%} {how}"))
+        if not self._consecutive:
+            return lines
+        worse = f"{_in_words(*self._consecutive[1])}, in folds of consecutive {rows}"
+        if self._boosting:
+            worse += f". There boosting errs on {self.boosting_error:.1%}"
+        usual = "On the test set" if self._mode == "test" else "In shuffled folds"
+        why = f"Neighbours are alike, so that holds only for new {rows} from among these"
+        return [("Expected error", worse), (usual, f"{lines[0][1]}. {why}"), *lines[1:]]
+
+    @property
+    def _conditions(self) -> str:
+        learned, judged, rows = self._trial.learned, len(self._data.judged.x), self._plural
+        text = ""
+        if self.sample.groups:
+            text += f", for a new {self.sample.group_column!r}"
         if learned < len(self.sample.kept[0]):
             text += f", if it learns from {learned:,} of the {rows}"
         if judged < len(self.sample.kept[-1]):
             text += f" (judged on a sample of {judged:,})"
-        if self.copied > 0.05:
+        if self.copied > 0.05 and not self.sample.groups:
             text += f". This counts on new {rows} repeating training {rows} as often as these do"
-        return "Expected error", text
+        return text
 
     def suspects_line(self) -> Line:
         """How many labels look wrong."""
         text = "none can be told: the features predict the labels no better than guessing"
-        if self._probes.informed:
+        if self.informed or self.n_suspects:
             text = f"{self.n_suspects:,} of {len(self.ranking):,} {self._plural}"
         if self.n_suspects:
             if self._mode == "test":
@@ -158,10 +257,18 @@ class Answers:
 
     def to_dict(self) -> dict[str, Any]:
         """The answers by name."""
-        ahead = self.curve.forecast
+        ahead, shuffled = self.curve.forecast, None
+        if self._consecutive:
+            boosting_error = self._shuffled_boosting_error
+            shuffled = {"expected_error": self._estimate, "boosting_error": boosting_error}
+        giveaway = self.giveaway and dict(zip(("columns", "error"), self.giveaway, strict=True))
         return {
             "majority_error": self.majority_error,
             "expected_error": self.expected_error,
             "n_suspects": self.n_suspects,
             "learning_curve": vars(self.curve) | {"forecast": ahead and ahead._asdict()},
+            "boosting_error": self.boosting_error,
+            "shuffled": shuffled,
+            "giveaway": giveaway,
+            "group": self.sample.group_column,
         }

@@ -1,10 +1,10 @@
-"""From the probes' errors to a dense network's, by constants that an experiment fitted.
+"""From the small network's error to a dense network's, by constants that an experiment fitted.
 
 The chapter "The law on new data" fits and tests them.
 """
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,24 +12,16 @@ from typing import Any
 import numpy as np
 
 from paperlib.diagnostics.curve import FEWEST_SIZES, GROWTH, Forecast, exponent
-from paperlib.diagnostics.probes import Errors
+from paperlib.diagnostics.probes import Trial
 from paperlib.system.files import check_format, results_dir
 
 COVERAGE = 0.9
+FORM = "small network"  # as predictor.json names what the estimate starts from
 
 
-# What a predictor can start from: the error of each probe, by the name that predictor.json has.
-PROBE_ERRORS: dict[str, Callable[[Any], Any]] = {
-    "neighbour vote": lambda e: e.vote_error,
-    "small network": lambda e: e.network_error,
-    "blend of both": lambda e: e.blend_error,
-    "least of the three": lambda e: np.min([e.vote_error, e.network_error, e.blend_error], 0),
-}
-
-
-def probe_rate(probe: str, errors: Any) -> Any:
-    """A probe's error with half a mistake added: none in a few rows does not mean a rate of 0."""
-    return (PROBE_ERRORS[probe](errors) * errors.judged + 0.5) / (errors.judged + 1)
+def rate(error: Any, judged: Any) -> Any:
+    """An error with half a mistake added: none in a few rows does not mean a rate of 0."""
+    return (error * judged + 0.5) / (judged + 1)
 
 
 def uncertainty(*counts: Any) -> Any:
@@ -48,7 +40,7 @@ def _around(error: float, half_width: float) -> tuple[float, float, float]:
 
 @dataclass(frozen=True)
 class Predictor:
-    """``slope`` times the rate of ``probe``, with ranges that cover ``COVERAGE`` of its tasks.
+    """``slope`` times its rate, with ranges that cover ``COVERAGE`` of its tasks.
 
     Attributes:
         spread: The factor on :func:`uncertainty`, for errors judged on a ``test`` set or on a
@@ -58,7 +50,6 @@ class Predictor:
         tested: The fewest rows ``learned`` from and ``judged``, and the most ``classes``.
     """
 
-    probe: str
     slope: float
     spread: dict[str, float]
     damping: float
@@ -75,16 +66,16 @@ class Predictor:
             return f"it was tested on at most {self.tested['classes']} classes"
         return ""
 
-    def estimate(self, errors: Any) -> Any:
-        """The expected error, for one :class:`Errors` or a table of them."""
-        return np.minimum(self.slope * probe_rate(self.probe, errors), 1)
+    def estimate(self, trial: Any) -> Any:
+        """The expected error, for one :class:`Trial` or a table of them."""
+        return np.minimum(self.slope * rate(trial.error, trial.judged), 1)
 
-    def predict(self, errors: Errors, mode: str) -> tuple[float, float, float]:
+    def predict(self, trial: Trial, mode: str) -> tuple[float, float, float]:
         """(expected error, low, high)."""
-        half_width = self.spread[mode] * uncertainty(errors.judged)
-        return _around(float(self.estimate(errors)), half_width)
+        half_width = self.spread[mode] * uncertainty(trial.judged)
+        return _around(float(self.estimate(trial)), half_width)
 
-    def forecast(self, curve: Sequence[Errors], mode: str) -> Forecast | None:
+    def forecast(self, curve: Sequence[Trial], mode: str) -> Forecast | None:
         """The error with four times the rows of the curve's last point."""
         if len(curve) < FEWEST_SIZES:
             return None
@@ -102,8 +93,8 @@ def load_predictor() -> Predictor:
     """Your own, if ``paperlib run`` has fitted one to the probes, and else the library's."""
     own = results_dir() / "predictor.json"
     content = _read(own) if own.exists() else {}
-    if "damping" not in content:  # release 0.1 fitted another kind
+    if "damping" not in content or content["fit"]["form"] != FORM:  # it is of another kind
         content = _read(Path(__file__).with_name("predictor.json"))
     fit = content.pop("fit")
     del content["format"]
-    return Predictor(fit["form"], fit["slope"], **content)
+    return Predictor(fit["slope"], **content)

@@ -1,5 +1,6 @@
-"""A sample as the probes see it: shuffled, centred, of bounded size and of bounded width."""
+"""A sample as the probes see it: shuffled, centred, in folds, of bounded size and width."""
 
+import copy
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ from paperlib.inputs.copies import place_in_group
 from paperlib.inputs.sample import Sample
 from paperlib.system.devices import Device
 
+FOLDS = 5
 MOST_LEARNED, MOST_JUDGED = 60_000, 4000  # rows; larger sets are sampled
 
 _AXES = 128  # wider data is projected on its principal axes
@@ -16,21 +18,27 @@ _AXES = 128  # wider data is projected on its principal axes
 _SEED = 1_905_114  # not 0: a user's own permutation with that seed would be the same as ours
 
 
-class Queries(NamedTuple):
-    """Rows to judge. ``place`` is each one's place among the rows learned from, or -1."""
+class Rows(NamedTuple):
+    """Rows to learn from or to judge.
+
+    Attributes:
+        number: Each one's number in its set, as given.
+        place: Its place among the rows learned from, or -1.
+        group: Its group. Without groups, each row is one.
+        fold: It is judged by the classifier that did not learn from this fold.
+    """
 
     x: np.ndarray
     codes: np.ndarray
+    part: np.ndarray  # 0 for the training set, and 1 for the test set
+    number: np.ndarray
     place: np.ndarray
+    group: np.ndarray
+    fold: np.ndarray
 
-    def at(self, which: np.ndarray | slice) -> "Queries":
+    def at(self, which: np.ndarray | slice) -> "Rows":
         """Some of the rows."""
-        return Queries(*(part[which] for part in self))
-
-
-def most_judged(classes: int) -> int:
-    """How many rows the probes are tuned on, and judged on."""
-    return min(MOST_JUDGED, 2**22 // classes)
+        return Rows(*(column[which] for column in self))
 
 
 @dataclass
@@ -38,10 +46,10 @@ class ProbeData:
     """The rows of a sample, ready for the probes.
 
     Attributes:
-        pool: The numbers of the rows in ``learned``.
         learned: The training rows, as many as the probes learn from.
         held_out: Those of them that cross-validation judges.
         judged: The test rows, or without a test set ``held_out``.
+        axes: The principal axes of wide data.
     """
 
     sample: Sample
@@ -50,34 +58,74 @@ class ProbeData:
     def __post_init__(self) -> None:
         sample, rng = self.sample, np.random.default_rng(_SEED)
         self.classes, kept = len(sample.classes), sample.kept[0]
-        # Each class is spread evenly over the order, so that every beginning of it is a fair share.
+        self.most_judged = min(MOST_JUDGED, 2**22 // self.classes)
+        # Each class is spread evenly over the order, so that every stretch of it is a fair share.
         order = rng.permutation(kept)
         codes = sample.codes(0, order)
         rank = place_in_group(codes) + rng.random(self.classes)[codes]
         position = rank / np.bincount(codes)[codes]
-        self.pool = order[np.argsort(position, kind="stable")[:MOST_LEARNED]]
-        self.places = np.full(len(sample.labels[0]), -1)
-        self.places[self.pool] = np.arange(len(self.pool))
+        pool = order[np.argsort(position, kind="stable")[:MOST_LEARNED]]
+        self._places = np.full(len(sample.labels[0]), -1)
+        self._places[pool] = np.arange(len(pool))
 
-        some = sample.sets[0][self.pool[: max(_AXES, min(2000, 2**24 // sample.sets[0][0].size))]]
-        self.centre, self.axes = some.mean(0, dtype=float), None
-        self.unit = float(np.abs(some - self.centre).max()) or 1.0
+        ends = np.cumsum([len(y) for y in sample.labels])
+        self._groups = sample.groups or np.split(np.arange(ends[-1]), ends[:-1])
+        self._folds = np.arange(ends[-1]) % FOLDS  # of each group
+        first = pool[place_in_group(self._groups[0][pool]) == 0]
+        by_class = first[np.argsort(sample.codes(0, first), kind="stable")]
+        self._folds[self._groups[0][by_class]] = np.arange(len(first)) % FOLDS
+
+        some = sample.sets[0][pool[: max(_AXES, min(2000, 2**24 // sample.sets[0][0].size))]]
+        self._centre, self.axes = some.mean(0, dtype=float), None
+        self._unit = float(np.abs(some - self._centre).max()) or 1.0
         if some.shape[1] > _AXES:
-            self.axes = _principal_axes((some - self.centre) / self.unit, rng)
-        self.learned = self.rows(0, self.pool)
-        most = most_judged(self.classes)
-        self.judged = self.held_out = self.learned.at(slice(most))
+            self.axes = _principal_axes((some - self._centre) / self._unit, rng)
+        self.learned = self.rows(0, pool)
+        self.judged = self.held_out
         if len(sample.sets) > 1:
-            self.judged = self.rows(1, rng.permutation(sample.kept[1])[:most])
+            self.judged = self.rows(1, rng.permutation(sample.kept[1])[: self.most_judged])
 
-    def rows(self, part: int, rows: np.ndarray) -> Queries:
+    @property
+    def held_out(self) -> Rows:
+        return self.learned.at(slice(self.most_judged))
+
+    def rows(self, part: int, numbers: np.ndarray) -> Rows:
         """Rows of the training set (part 0) or the test set (1), by their numbers as given."""
         x, blocks = self.sample.sets[part], []
-        for block in np.array_split(rows, 1 + len(rows) * x.shape[1] // 2**18):
-            centred = (x[block] - self.centre) / self.unit
+        for block in np.array_split(numbers, 1 + len(numbers) * x.shape[1] // 2**18):
+            centred = (x[block] - self._centre) / self._unit
             blocks.append(centred if self.axes is None else centred.astype(np.float32) @ self.axes)
-        places = np.full(len(rows), -1) if part else self.places[rows]
-        return Queries(np.concatenate(blocks), self.sample.codes(part, rows), places)
+        groups = self._groups[part][numbers]
+        return Rows(
+            x=np.concatenate(blocks),
+            codes=self.sample.codes(part, numbers),
+            part=np.full(len(numbers), part),
+            number=numbers,
+            place=np.full(len(numbers), -1) if part else self._places[numbers],
+            group=groups,
+            fold=self._folds[groups],
+        )
+
+    def cells(self, rows: Rows) -> np.ndarray:
+        """Their columns as in the table, with each text as one number. The texts come last."""
+        x, texts = self.sample.sets[rows.part[0]][rows.number], self.sample.texts
+        codes = [x[:, text].argmax(1) for text in texts]
+        return np.column_stack([np.delete(x, np.r_[*texts], axis=1), *codes]) if texts else x
+
+    def learning_from(self, rows: Rows) -> "ProbeData":
+        """The same, with other rows to learn from."""
+        other = copy.copy(self)
+        other.learned = rows
+        return other
+
+    def last(self, size: int) -> "ProbeData":
+        """With only the last rows to learn from: whole groups, if that leaves several folds."""
+        rows = self.learned
+        _, earliest, group = np.unique(rows.group, return_index=True, return_inverse=True)
+        whole = np.sort(np.argsort(earliest[group], kind="stable")[-size:])
+        return self.learning_from(
+            rows.at(whole if np.ptp(rows.fold[whole]) else slice(-size, None))
+        )
 
 
 def _principal_axes(centred: np.ndarray, rng: np.random.Generator) -> np.ndarray:

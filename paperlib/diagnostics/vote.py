@@ -4,11 +4,14 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from paperlib.diagnostics.probe_data import ProbeData, Rows
+from paperlib.diagnostics.probes import loss
 from paperlib.inputs.copies import distinct_examples
 from paperlib.neighbors.search import WORKSPACE, Search
 from paperlib.system.devices import Device
 
 SIZES = (1, 2, 4, 8, 16, 32)
+_AXES = 48  # of the principal axes, those that the vote looks at
 
 
 class Voters:
@@ -41,3 +44,17 @@ class Voters:
             votes = np.bincount(cells.ravel(), (weights * within).ravel(), len(x) * self.classes)
             votes = votes.reshape(len(x), -1)
             yield votes / votes.sum(1, keepdims=True)
+
+
+class Vote:
+    """The vote as a probe, of the size that does best. It leaves out a row, but not its group."""
+
+    def __init__(self, data: ProbeData) -> None:
+        self.axes, rows = slice(None if data.axes is None else _AXES), data.held_out
+        learned = data.learned
+        self.voters = Voters(learned.x[:, self.axes], learned.codes, data.classes, data.device)
+        votes = zip(SIZES, self.voters.shares(rows.x[:, self.axes], rows.place, SIZES), strict=True)
+        self.size, self.held_out = min(votes, key=lambda pair: loss(pair[1], rows.codes))
+
+    def __call__(self, rows: Rows) -> np.ndarray:
+        return next(self.voters.shares(rows.x[:, self.axes], rows.place, [self.size]))

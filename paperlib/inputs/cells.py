@@ -1,4 +1,4 @@
-"""Telling what a table's column holds: numbers, with or without gaps, or categories."""
+"""Telling what a table's column holds: numbers or dates, with or without gaps, or categories."""
 
 import math
 import re
@@ -10,12 +10,20 @@ import numpy as np
 import pandas as pd
 
 from paperlib.errors import InputError
+from paperlib.inputs.dates import is_date, times
 
 _MISSING = frozenset({"", "?", "na", "n/a", "#n/a", "<na>", "nan", "null"})  # in any letter case
 LISTS = (list, tuple, np.ndarray)
+_CODES = "AED|AUD|BRL|CAD|CHF|CNY|CZK|DKK|EUR|GBP|HKD|HUF|IDR|ILS|INR|JPY|KRW|MXN|NGN|NOK|NZD|PLN"
+_CODES += r"|RUB|SEK|SGD|THB|TRY|UAH|USD|ZAR|Rs\.?|Rp|kr\.?|Fr\.|zł|Kč"
+_CURRENCY = rf"(?:(?:US|[ACR])?[$¢-¥฿\u20a0-\u20c0]|{_CODES})"
 # Typeset numbers have a true minus sign, a unit, and spaces or apostrophes between thousands.
-_ORNAMENT = re.compile(r"^[$€£¥]\s?|(?<=^-)[$€£¥]|\s?[%$€£¥]$|(?<=\d)[\s'’](?=\d{3}(?!\d))")
-_NUMBER = re.compile(r"[-+]?((\d+|[1-9]\d{0,2}(,\d{3})+)(\.\d*)?|\.\d+)([eE][-+]?\d+)?", re.ASCII)
+_ORNAMENT = re.compile(
+    rf"(?:^|(?<=^-)){_CURRENCY}\s?|\s?(?:%|{_CURRENCY})$|(?<=\d)[\s'’](?=\d{{3}}(?!\d))"
+)
+_PRICE = re.compile(rf"[-(]?{_CURRENCY}.*,")  # its comma parts thousands, if three digits follow
+_WHOLE = r"\d+|[1-9]\d{0,2}(,\d{3})+|[1-9]\d?(,\d\d)+,\d{3}"  # the last as in India
+_NUMBER = re.compile(rf"[-+]?(({_WHOLE})(\.\d*)?|\.\d+)([eE][-+]?\d+)?", re.ASCII)
 _PLAIN = {mark: re.compile(rf"-?\d+([{mark}]\d+)?", re.ASCII) for mark in ".,"}
 _DEBIT = re.compile(r"^\((.+)\)$|^(.+)-$")  # a negative number, as accountants write it
 _WITH_UNIT = re.compile(r"([-+]?[\d.,]*\d) ?([^\W\d_][\w/]{0,7}|°[CF]?)")
@@ -66,7 +74,7 @@ def decimal_mark(cells: Iterable[str], doubt_points: bool) -> str | None:
     for cell in cells:
         point, comma = number(cell), number(cell, ",")
         votes += math.isnan(comma) - math.isnan(point)
-        if abs(point - comma) > 0 and (doubt_points or "," in cell):
+        if abs(point - comma) > 0 and (doubt_points or "," in cell) and not _PRICE.match(cell):
             doubtful = cell
     if doubtful and not votes:
         raise InputError(
@@ -76,7 +84,7 @@ def decimal_mark(cells: Iterable[str], doubt_points: bool) -> str | None:
     return "." if votes > 0 else "," if votes else None
 
 
-def _retyped(cell: object) -> str:
+def retyped(cell: object) -> str:
     """A cell without what keyboards and word processors vary: widths, spaces, quotes, dashes."""
     if not (isinstance(cell, str) and cell.isascii()):
         cell = normalize("NFKC", as_written(cell)).translate(_QUOTES_AND_DASHES)
@@ -108,7 +116,27 @@ def _are_damage(stray: np.ndarray, values: np.ndarray, counts: np.ndarray) -> bo
 
 def holds_lists(column: pd.Series) -> bool:
     """Whether the cells are lists, such as embeddings."""
-    return column.dtype == object and any(isinstance(cell, LISTS) for cell in column)
+    mixed = column.dtype == object and pd.api.types.infer_dtype(column) != "string"
+    return mixed and any(isinstance(cell, LISTS) for cell in column)
+
+
+def _as_times(
+    column: pd.Series, texts: np.ndarray, places: np.ndarray, advice: Callable[[str], str]
+) -> pd.Series:
+    """A column of dates, from its distinct texts. Those of missing cells are empty."""
+    try:
+        values = times(texts.tolist())
+    except InputError as error:
+        raise InputError(
+            f"in column {column.name!r}, {error}; write the year first. {advice('')}"
+        ) from error
+    if (stray := (np.isnat(values) & (texts != ""))[places]).any():
+        cell = texts[places[stray.argmax()]]
+        raise InputError(
+            f"row {column.index[stray.argmax()]}, column {column.name!r} holds {cell[:40]!r} "
+            f"where a date is expected. {advice(cell)}"
+        )
+    return pd.Series(values[places], column.index, name=column.name)
 
 
 def typed(
@@ -119,22 +147,27 @@ def typed(
     as_text: bool = False,
     advice: Callable[[str], str] = lambda _: 'Mend it, or make the column .astype("category")',
 ) -> pd.Series:
-    """A column as floats or as categories, in either case with NaN where a cell is missing.
+    """A column as floats, times or categories, in each case with a gap where a cell is missing.
 
     Numbers with a few other cells among them are neither, and the error names such a cell.
 
     >>> typed(pd.Series(["1.5", "?", "2"])).tolist(), typed(pd.Series(["2", "more"])).dtype.name
     ([1.5, nan, 2.0], 'category')
     """
+    if column.dtype.kind == "M" and not as_text:
+        return pd.to_datetime(column, utc=True).dt.tz_localize(None)
     try:
         places, distinct = pd.factorize(column.to_numpy(object))
     except TypeError as error:
         raise InputError(f"column {column.name!r} holds neither numbers nor text") from error
-    texts = [*map(_retyped, distinct), ""]  # the place of an empty cell is -1
+    texts = [*map(retyped, distinct), ""]  # the place of an empty cell is -1
     absent = np.array([is_missing(text, missing) for text in texts])
     if not as_text:
+        present = list(compress(texts, ~absent))
+        if present and sum(map(is_date, present[:100])) >= len(present[:100]) * 0.8:
+            return _as_times(column, np.where(absent, "", np.array(texts, object)), places, advice)
         values = np.full(len(texts), np.nan)
-        values[~absent] = _numbers(list(compress(texts, ~absent)), decimal)
+        values[~absent] = _numbers(present, decimal)
         stray = ~np.isfinite(values) & ~absent
         if not stray.any():
             return pd.Series(values[places], column.index, name=column.name)

@@ -1,7 +1,7 @@
-"""The rule that turns a table into points, for files and data frames alike.
+"""The first half of the rule for tables, for files and data frames alike: what each column is.
 
-An identifier is left out. A text column becomes one 0/1 column for each value, with "missing" as
-a value. An empty number takes its column's median. Scaling comes afterwards.
+An identifier is left out, and makes groups if it repeats. A date becomes one number. Every other
+column holds numbers or text, which :mod:`paperlib.inputs.encoding` turns into points.
 """
 
 from collections.abc import Collection
@@ -12,35 +12,42 @@ import numpy as np
 import pandas as pd
 
 from paperlib.errors import InputError
-from paperlib.inputs.arrays import in_same_order
+from paperlib.inputs.arrays import as_points, as_rows, in_same_order
 from paperlib.inputs.cells import LISTS, holds_lists, typed
+from paperlib.inputs.groups import Groups, Identifier, find_groups, keys_of
 from paperlib.inputs.identifiers import (
     Sign,
     holds_row_names,
     named_as_identifier,
     nearly_unique_integers,
+    says_whose,
     sign_in_values,
 )
 from paperlib.inputs.limits import check_size
-from paperlib.reporting.summary import joined, listed
+from paperlib.reporting.summary import listed
+
+Column = Any  # floats, with a row for each list if it holds lists; or a pd.Categorical
 
 
 @dataclass(frozen=True)
-class Encoded:
-    """Tables as numbers, unscaled and in their own order of rows.
+class Table:
+    """The columns that are measured, with the rows of any test table below the training rows.
 
     Attributes:
-        columns: Those of the table that are measured.
-        origins: For each column of ``sets``, the table's column that it comes from.
+        dates: The names of those that hold dates, which count in days.
         identifiers: The columns that were left out as such. The first names the rows best.
-        steps: What was done, in words.
+        grouping: Those that can make groups.
+        notes: What was done, in words.
     """
 
-    sets: tuple[np.ndarray, ...]
-    columns: tuple[Any, ...]
-    origins: tuple[Any, ...]
+    names: tuple[Any, ...]
+    columns: tuple[Column, ...]
+    n_train: int
+    dates: tuple[Any, ...]
     identifiers: tuple[Any, ...]
-    steps: tuple[str, ...]
+    grouping: tuple[Identifier, ...]
+    groups: Groups | None
+    notes: tuple[str, ...]
 
 
 def _vectors(column: pd.Series) -> np.ndarray | None:
@@ -62,28 +69,47 @@ def _vectors(column: pd.Series) -> np.ndarray | None:
     return vectors
 
 
-def _values(table: pd.DataFrame, keep: Collection[Any]) -> dict[int, np.ndarray | pd.Categorical]:
-    """By its place, each column that no name gives away: as floats, or as categories."""
-    numeric = [place for place, kind in enumerate(table.dtypes) if kind.kind in "biuf"]
-    floats = table.iloc[:, numeric].to_numpy(np.float64, na_value=np.nan)
-    ready, values = dict(zip(numeric, floats.T, strict=True)), {}
-    for place, name in enumerate(table.columns):
-        if named_as_identifier(name) and name not in keep:
-            continue
-        if (found := ready.get(place)) is None:
-            column = table.iloc[:, place]
-            if (found := _vectors(column)) is None:
-                column = typed(column, as_text=column.dtype == "category")
-                found = column.array if column.dtype == "category" else column.to_numpy()
-        if isinstance(found, np.ndarray) and np.isinf(found).any():
-            row = table.index[np.argwhere(np.isinf(found))[0, 0]]
-            raise InputError(f"row {row}, column {name!r} holds inf, which has no distance")
-        values[place] = found
-    return values
+def _content(column: pd.Series, as_text: bool) -> Column:
+    """A column as floats, times or categories."""
+    if column.dtype.kind in "biuf" and not as_text:
+        return column.to_numpy(np.float64, na_value=np.nan)
+    if (vectors := _vectors(column)) is not None:
+        return vectors
+    column = typed(column, as_text=as_text)
+    return column.array if column.dtype == "category" else column.to_numpy()
+
+
+def _measurable(content: Column, name: Any, rows: pd.Index) -> Column:
+    if content.dtype.kind == "M":
+        return (content - np.datetime64(0, "s")) / np.timedelta64(1, "D")
+    if isinstance(content, np.ndarray) and np.isinf(content).any():
+        row = rows[np.argwhere(np.isinf(content))[0, 0]]
+        raise InputError(f"row {row}, column {name!r} holds inf, which has no distance")
+    return content
+
+
+def column_values(column: pd.Series, as_text: bool) -> Column:
+    """One column, as a :class:`Table` would hold it."""
+    return _measurable(_content(column, as_text), column.name, column.index)
+
+
+def _values(table: pd.DataFrame, places: list[int]) -> tuple[dict[int, Column], list[int]]:
+    """These columns by their places, and which of them hold dates."""
+    kinds, names, values, dates = table.dtypes.tolist(), table.columns.tolist(), {}, []
+    numeric = [place for place in places if kinds[place].kind in "biuf"]
+    floats = table.iloc[:, numeric].to_numpy(np.float64, na_value=np.nan)  # far quicker at once
+    ready = dict(zip(numeric, floats.T, strict=True))
+    for place in places:
+        if (content := ready.get(place)) is None:
+            content = _content(table.iloc[:, place], as_text=kinds[place] == "category")
+        if content.dtype.kind == "M":
+            dates.append(place)
+        values[place] = _measurable(content, names[place], table.index)
+    return values, dates
 
 
 def _identifiers(
-    names: list[Any], values: dict[int, Any], n_train: int, keep: Collection[Any]
+    names: list[Any], values: dict[int, Column], n_train: int, keep: Collection[Any]
 ) -> dict[int, Sign]:
     """The identifiers, by their places. Those that their names give away have no ``values``."""
     signs = {
@@ -105,12 +131,11 @@ def _distinct_cells(column: pd.Series) -> int:
     return int((column.dropna().map(str) if holds_lists(column) else column).nunique())
 
 
-def _stacked(train: pd.DataFrame, test: pd.DataFrame | None, keep: Collection[Any]) -> pd.DataFrame:
-    """Both tables as one. Only the training table needs to have an identifier."""
+def _stacked(train: pd.DataFrame, test: pd.DataFrame | None, unused: list[Any]) -> pd.DataFrame:
+    """Both tables as one. Only the training table needs to have the ``unused`` columns."""
     if test is None:
         return train
-    alone = set(train.columns) ^ set(test.columns)
-    spare = [name for name in alone if named_as_identifier(name) and name not in keep]
+    spare = [name for name in set(train.columns) ^ set(test.columns) if name in unused]
     test = test.drop(columns=spare, errors="ignore")
     both = pd.concat([train, in_same_order(test, train.drop(columns=spare, errors="ignore"))])
     categorical = [
@@ -119,93 +144,99 @@ def _stacked(train: pd.DataFrame, test: pd.DataFrame | None, keep: Collection[An
     return both.astype(dict.fromkeys(categorical, "category"))
 
 
-def encode(
-    train: pd.DataFrame, test: pd.DataFrame | None = None, keep: Collection[Any] = ()
-) -> Encoded:
-    """Apply the rule. Medians are the training table's; ``keep`` names false identifiers.
+def _grouping(table: pd.DataFrame, signs: dict[int, Sign], group: Any) -> tuple[Identifier, ...]:
+    """The column that was named, or else the identifiers, less the labels of the rows."""
+    if group is not None:
+        return (Identifier(group, keys_of(table[group]), lasting=True),)
+    found = []
+    for place, sign in signs.items():
+        column = table.iloc[:, place]
+        if not (holds_row_names(column.name) or holds_lists(column)):
+            lasting = sign in (Sign.NAME, Sign.PERSON) and says_whose(column.name)
+            found.append(Identifier(column.name, keys_of(column), lasting))
+    return tuple(found)
 
-    >>> encode(pd.DataFrame({"id": [7, 8, 9], "mm": [1, None, 4], "sex": list("ffm")})).sets[0]
-    array([[1. , 1. , 0. ],
-           [2.5, 1. , 0. ],
-           [4. , 0. , 1. ]])
-    """
-    if train.empty or (test is not None and test.empty):
-        raise InputError(f"x_{'train' if train.empty else 'test'} holds no points")
-    if unknown := [name for name in keep if name not in train.columns]:
-        raise InputError(f"there is no column {listed(unknown)} to keep")
-    table, n_train = _stacked(train, test, keep), len(train)
-    check_size(len(table), table.shape[1], "the table", bytes_each=8)
-    names, values = table.columns.tolist(), _values(table, keep)
-    empty = [place for place, column in values.items() if pd.isna(column[:n_train]).all()]
-    signs = _identifiers(names, values, n_train, keep)
-    for place in (*empty, *signs):
-        values.pop(place, None)
 
+def _notes(
+    names: list[Any], signs: dict[int, Sign], empty: list[int], dates: tuple[Any, ...]
+) -> list[str]:
     notes = []
     for sign in dict.fromkeys(signs.values()):
         left_out = [names[place] for place in signs if signs[place] is sign]
         notes.append(f"Left out as an identifier, since {sign.value}: {listed(left_out, 12)}.")
     if empty:
         notes.append(f"Left out, as empty: {listed([names[place] for place in empty])}.")
+    if dates:
+        notes.append(f"Dates became one number, the time: {listed(dates)}.")
+    return notes
+
+
+def read_frames(
+    train: pd.DataFrame, test: Any = None, keep: Collection[Any] = (), group: Any = None
+) -> Table:
+    """Sort out the columns. ``keep`` names false identifiers, and ``group`` the groups' column.
+
+    An array of test points has the training table's columns.
+    """
+    keep = [keep] if isinstance(keep, str) else list(keep)
+    if not (test is None or isinstance(test, pd.DataFrame)):
+        rows = as_rows(np.empty((1, train.shape[1])), as_points(test, "x_test"))[1]
+        test = pd.DataFrame(rows, columns=train.columns)
+    if train.empty or (test is not None and test.empty):
+        raise InputError(f"x_{'train' if train.empty else 'test'} holds no points")
+    if unknown := [name for name in keep if name not in train.columns]:
+        raise InputError(f"there is no column {listed(unknown)} to keep")
+    if group is not None and not (np.isscalar(group) and group in train.columns):
+        raise InputError(f"group must name one of the columns {listed(train.columns.tolist(), 16)}")
+    given = {*train.columns, *(() if test is None else test.columns)} - set(keep)
+    unused = [name for name in given if name == group or named_as_identifier(name)]
+    table, n_train = _stacked(train, test, unused), len(train)
+    check_size(len(table), table.shape[1], "the table", bytes_each=8)
+
+    names = table.columns.tolist()
+    values, times = _values(table, [i for i, name in enumerate(names) if name not in unused])
+    dates = tuple(names[place] for place in times)
+    empty = [place for place, column in values.items() if pd.isna(column[:n_train]).all()]
+    signs = _identifiers(names, values, n_train, [*keep, *dates])
+    for place in (*empty, *signs):
+        values.pop(place, None)
+    notes = _notes(names, {i: sign for i, sign in signs.items() if names[i] != group}, empty, dates)
     if not values:
         if signs:
             notes.append("To measure one all the same, pass --keep, or in Python keep=.")
         raise InputError(" ".join(["no column is left to measure.", *notes]))
-    if n_train >= 20 and names[0] not in keep and nearly_unique_integers(values.get(0)):
+    if n_train >= 20 and names[0] not in (*keep, *dates) and nearly_unique_integers(values.get(0)):
         notes.append(
             f"Column {names[0]!r} comes first, and its whole numbers differ in nearly every row. "
             "It is measured: if it is an identifier, drop it."
         )
-    x, origins, steps = _filled([(names[place], v) for place, v in values.items()], n_train)
+
+    grouping = _grouping(table, signs, group)
+    if group is not None and len(np.unique(grouping[0].keys)) < 2:
+        raise InputError(f"column {group!r} has one value, so it makes no groups")
     variety = {place: _distinct_cells(table.iloc[:, place]) for place in signs}
     best_first = sorted(signs, key=lambda place: (signs[place] is Sign.COUNTER, -variety[place]))
-    return Encoded(
-        sets=(x,) if test is None else (x[:n_train], x[n_train:]),
-        columns=tuple(names[place] for place in values),
-        origins=origins,
+    return Table(
+        names=tuple(names[place] for place in values),
+        columns=tuple(values.values()),
+        n_train=n_train,
+        dates=tuple(names[place] for place in times if place in values),
         identifiers=tuple(names[place] for place in best_first),
-        steps=(*notes, *steps),
+        grouping=grouping,
+        groups=find_groups(grouping, n_train),
+        notes=tuple(notes),
     )
 
 
-def _near_spellings(name: Any, values: pd.Categorical) -> list[str]:
-    """A note on two values that may be one. They stay apart, since Aa and aa are two genotypes."""
-    seen: dict[str, str] = {}
-    for value in values.categories:
-        if (first := seen.setdefault(value.casefold().rstrip("."), value)) != value:
-            return [f"In column {name!r}, {first!r} and {value!r} count as different values."]
-    return []
+def labelled_rows(x: Any, y: Any) -> tuple[Any, Any, np.ndarray]:
+    """A frame and its labels, less the rows where a series has no label; and which rows stay."""
+    if isinstance(y, pd.Series) and len(y) == len(x) and 0 < y.count() < len(y):
+        labelled = y.notna().to_numpy()
+        return x[labelled], y.dropna(), labelled
+    return x, y, np.ones(len(x), bool)
 
 
-def _filled(
-    columns: list[tuple[Any, Any]], n_train: int
-) -> tuple[np.ndarray, tuple[Any, ...], list[str]]:
-    """The columns as one matrix, the origin of each of its columns, and the steps in words."""
-    rows = len(columns[0][1])
-    widths = [
-        len(v.unique()) if isinstance(v, pd.Categorical) else v.size // rows for _, v in columns
-    ]
-    what = "the table as numbers"
-    if max(widths) > 1:
-        what += f" (column {columns[int(np.argmax(widths))][0]!r} alone makes {max(widths):,})"
-    check_size(rows, sum(widths), what, bytes_each=8)
-    x, start = np.zeros((rows, sum(widths))), 0
-    texts, gaps, doubts = [], [], []
-    for (name, values), width in zip(columns, widths, strict=True):
-        block, start = x[:, start : start + width], start + width
-        if isinstance(values, pd.Categorical):
-            block[np.arange(rows), np.unique(values.codes, return_inverse=True)[1]] = 1
-            texts.append(f"{name!r} ({width:,})")
-            doubts += _near_spellings(name, values)
-            continue
-        block[:] = values.reshape(rows, width)
-        if (absent := np.isnan(block)).any():
-            np.copyto(block, np.nanmedian(block[:n_train], axis=0), where=absent)
-            gaps.append(f"{name!r} ({absent.sum():,})")
-    steps = []
-    if texts:
-        steps.append(f"Text became one 0/1 column for each value: {joined(texts, 12)}.")
-    if gaps:
-        steps.append(f"Missing numbers took their column's median: {joined(gaps, 12)}.")
-    origins = (name for (name, _), width in zip(columns, widths, strict=True) for _ in range(width))
-    return x, tuple(origins), steps + doubts[:3]
+def refuse_group(group: Any) -> None:
+    """For data that is no frame. To pass over ``group`` in silence would give a wrong answer."""
+    if group is not None:
+        raise InputError("group names a column, so it needs a data frame")

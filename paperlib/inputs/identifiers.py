@@ -1,4 +1,4 @@
-"""Telling the columns of a table that only name or count its rows."""
+"""Telling the columns of a table that only name or count its rows, or say whose they are."""
 
 import re
 from collections.abc import Hashable
@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-_OWNERS = "case|client|customer|employee|item|order|passenger|patient|person|product|record|row"
-_OWNERS += "|sample|student|subject|user"
+_PEOPLE = "client|customer|donor|employee|household|participant|patient|person|respondent|speaker"
+_PEOPLE += "|student|subj|subject|user"
+_OWNERS = f"{_PEOPLE}|case|item|order|passenger|product|record|row|sample"
 _WORD_BREAK = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])")
 # These match a name's words, in lower case and one space apart.
 _SAYS_SO = re.compile(
@@ -17,6 +18,7 @@ _SAYS_SO = re.compile(
 )
 _ROW_NAMES = re.compile(r"row ?names( \d+)?|unnamed 0( \d+)?|index level \d+")
 _HINTS = re.compile(r"|index|idx|row|level 0|(.* )?(no|nr|num|number|serial|key)")
+_PERSON = re.compile(rf"({_PEOPLE})( (no|nr|num|number|code|name))?")
 _NEARLY_ALL = 0.9
 
 
@@ -24,6 +26,7 @@ class Sign(Enum):
     """What gives an identifier away."""
 
     NAME = "its name says so"
+    PERSON = "it says whose row it is"
     COUNTER = "it is a row-number column"
     UNIQUE_TEXT = "its text differs in nearly every row"
 
@@ -39,6 +42,22 @@ def named_as_identifier(name: Hashable) -> bool:
     [True, True, False]
     """
     return bool(_SAYS_SO.fullmatch(_words(name))) or holds_row_names(name)
+
+
+def says_whose(name: Hashable) -> bool:
+    """Whether an identifier says what it identifies. ``Patient ID`` does, and ``Id`` does not."""
+    return _words(name) not in ("id", "identifier") and not holds_row_names(name)
+
+
+def _names_people(values: Any, name: Hashable) -> bool:
+    """Whether a column such as ``patient`` has many names or whole numbers."""
+    if not _PERSON.fullmatch(_words(name)) or values.ndim > 1:
+        return False
+    distinct = pd.Series(values).dropna().drop_duplicates()
+    if not isinstance(values, pd.Categorical):
+        return len(distinct) >= 10 and not (distinct % 1).any()
+    # Without digits, subjects may be those of a school.
+    return len(distinct) >= 10 and (_words(name) != "subject" or distinct.str.contains(r"\d").all())
 
 
 def holds_row_names(name: Hashable) -> bool:
@@ -67,6 +86,8 @@ def _counts_rows(values: np.ndarray, hinted: bool, outermost: bool) -> bool:
 
 def sign_in_values(values: Any, name: Hashable, n_train: int, outermost: bool) -> Sign | None:
     """How a column's values show it to be an identifier, if they do."""
+    if _names_people(values, name):
+        return Sign.PERSON
     if isinstance(values, pd.Categorical):
         present = int(values.notna().sum())
         differs = 2 * present > len(values) and len(values.categories) >= _NEARLY_ALL * present

@@ -9,8 +9,9 @@ import pandas as pd
 from torch.utils.data import DataLoader, Dataset
 
 from paperlib.errors import InputError
-from paperlib.inputs.arrays import as_labelled, as_points, as_rows
-from paperlib.inputs.frames import Encoded, encode
+from paperlib.inputs.arrays import as_labelled, as_rows
+from paperlib.inputs.encoding import Encoded, encode
+from paperlib.inputs.frames import Table, labelled_rows, read_frames, refuse_group
 from paperlib.inputs.limits import check_classes
 from paperlib.inputs.scaling import Scale, dominant_column, in_cube, to_cube
 from paperlib.reporting.summary import listed
@@ -25,7 +26,12 @@ class Sample:
         rule: The scaling, in words.
         classes: Those that can be measured, sorted.
         kept: For each set, the rows of those classes. No other row is measured.
-        columns: The columns of a table that are measured; empty for arrays.
+        left_out: The training rows of the other classes.
+        is_table: Whether each point was given as one row of values.
+        origins: For each column of ``sets``, that of a frame which it comes from.
+        texts: The columns that each text column became.
+        time: The first column that holds dates, if any does.
+        groups: For each set, each row's group, if the rows come in groups.
         identifiers: Those that were left out as identifiers. The first names the rows best.
         steps: How a table became numbers, in words.
         of_pictures: Whether our texts call its points pictures.
@@ -40,11 +46,22 @@ class Sample:
     classes: np.ndarray
     kept: tuple[np.ndarray, ...]
     warnings: tuple[str, ...]
-    columns: tuple[Any, ...] = ()
+    left_out: np.ndarray
+    is_table: bool
+    origins: tuple[Any, ...] = ()
+    texts: tuple[slice, ...] = ()
+    time: int | None = None
+    groups: tuple[np.ndarray, ...] = ()
+    group_column: Any = None
     identifiers: tuple[Any, ...] = ()
     dominated: bool = False
     steps: tuple[str, ...] = ()
     of_pictures: bool = False
+
+    @property
+    def columns(self) -> tuple[Any, ...]:
+        """The columns of a frame that are measured; empty for arrays."""
+        return tuple(dict.fromkeys(self.origins))
 
     def noun(self, usual: str = "row") -> str:
         """What to call one of its points."""
@@ -69,20 +86,16 @@ def _with_absent_rows(values: np.ndarray, present: np.ndarray) -> np.ndarray:
 
 
 def _from_frames(
-    given: list[tuple[Any, Any]], keep: Collection[Any]
-) -> tuple[Encoded, list[tuple[Any, Any]], list[np.ndarray]]:
+    given: list[tuple[Any, Any]], keep: Collection[Any], group: Any
+) -> tuple[Table, Encoded, list[tuple[Any, Any]], tuple[np.ndarray, ...]]:
     """The tables' rule; the points and labels of the rows with a label; and which those are."""
-    columns, frames, labels, labelled = given[0][0].columns, [], [], []
-    for x, y in given:
-        if not isinstance(x, pd.DataFrame):  # an array beside a frame has the frame's columns
-            x = as_rows(np.empty((1, len(columns))), as_points(x, "x_test"))[1]
-            x = pd.DataFrame(x, columns=columns)
-        has_gaps = isinstance(y, pd.Series) and len(y) == len(x) and 0 < y.count() < len(y)
-        labelled.append(y.notna().to_numpy() if has_gaps else np.ones(len(x), bool))
-        frames.append(x[labelled[-1]] if has_gaps else x)
-        labels.append(y.dropna() if has_gaps else y)
-    table = encode(frames[0], frames[1] if frames[1:] else None, keep)
-    return table, list(zip(table.sets, labels, strict=True)), labelled
+    frames, labels, labelled = zip(*(labelled_rows(x, y) for x, y in given), strict=True)
+    table = read_frames(frames[0], frames[1] if frames[1:] else None, keep, group)
+    # A text that only the test set has gets its column too. Medians are the training set's.
+    known = [c if isinstance(c, pd.Categorical) else c[: table.n_train] for c in table.columns]
+    encoded = encode(table.names, table.columns, known)
+    sets = np.split(encoded.x, [table.n_train])
+    return table, encoded, list(zip(sets, labels, strict=False)), labelled
 
 
 def as_sample(
@@ -92,6 +105,7 @@ def as_sample(
     y_test: Any = None,
     scale: Scale = "auto",
     keep: Collection[Any] = (),
+    group: Any = None,
     of_pictures: bool = False,
 ) -> Sample:
     """Take the arguments of :func:`paperlib.cover_complexity`.
@@ -107,7 +121,9 @@ def as_sample(
         given.append((x_test, y_test))
     table = None
     if isinstance(x_train, pd.DataFrame):
-        table, given, labelled = _from_frames(given, [keep] if isinstance(keep, str) else keep)
+        table, encoded, given, labelled = _from_frames(given, keep, group)
+    else:
+        refuse_group(group)
     parts = [as_labelled(*part, end) for part, end in zip(given, ("_train", "_test"), strict=False)]
     sets = as_rows(parts[0][0], parts[-1][0])[: len(parts)]
     labels = tuple(y for _, y in parts)
@@ -124,7 +140,7 @@ def as_sample(
     scaled = to_cube(sets, scale, fitted_to=measured)
     if dominant := dominant_column(_rows(scaled.sets[0], kept[0])):
         column, share = dominant
-        name = table.origins[column] if table else column
+        name = encoded.origins[column] if table else column
         note = f"Column {name!r} holds {share:.0%} of the variance and dominates the distances."
         if scale != "columns":
             note += " Scaling by columns would even that out."
@@ -137,13 +153,36 @@ def as_sample(
         classes,
         kept,
         tuple(warnings),
+        left_out=np.flatnonzero(~np.isin(labels[0], classes)),
+        is_table=parts[0][0].ndim == 2 and not of_pictures,
         dominated=bool(dominant) and scale != "columns",
         of_pictures=of_pictures,
     )
-    return _as_in_the_table(sample, table, labelled) if table else sample
+    if not table:
+        return sample
+    return _as_in_the_table(_with_groups(sample, table), table, encoded, labelled)
 
 
-def _as_in_the_table(sample: Sample, table: Encoded, labelled: list[np.ndarray]) -> Sample:
+def _with_groups(sample: Sample, table: Table) -> Sample:
+    """With the table's groups, unless each class is one: then they are only codes of the labels."""
+    if not table.groups:
+        return sample
+    column, of_row, n_train = table.groups
+    trained = of_row[sample.kept[0]]
+    pairs = np.unique(trained * len(sample.classes) + sample.codes(0, sample.kept[0]))
+    if len(pairs) == len(sample.classes):
+        return sample
+    step = (
+        f"Column {column!r} makes {of_row.max() + 1:,} groups, and a row is judged only by "
+        "classifiers that saw none of its group. If the rows are independent, drop that column."
+    )
+    groups = tuple(np.split(of_row, [n_train])[: len(sample.sets)])
+    return replace(sample, groups=groups, group_column=column, steps=(step,))
+
+
+def _as_in_the_table(
+    sample: Sample, table: Table, encoded: Encoded, labelled: tuple[np.ndarray, ...]
+) -> Sample:
     """The sample with the table's columns, and with its unlabelled rows back in their places."""
     warnings = list(sample.warnings)
     if unlabelled := sum(int((~rows).sum()) for rows in labelled):
@@ -154,8 +193,12 @@ def _as_in_the_table(sample: Sample, table: Encoded, labelled: list[np.ndarray])
         labels=tuple(map(_with_absent_rows, sample.labels, labelled)),
         kept=tuple(np.flatnonzero(rows)[k] for rows, k in zip(labelled, sample.kept, strict=True)),
         warnings=tuple(warnings),
-        columns=table.columns,
-        steps=table.steps,
+        left_out=np.flatnonzero(labelled[0])[sample.left_out],
+        origins=encoded.origins,
+        texts=encoded.texts,
+        time=encoded.origins.index(table.dates[0]) if table.dates else None,
+        groups=tuple(map(_with_absent_rows, sample.groups, labelled)),
+        steps=(*table.notes, *sample.steps, *encoded.steps),
         identifiers=table.identifiers,
     )
 

@@ -60,7 +60,7 @@ def to_cube(
 
 def dominant_column(x: np.ndarray) -> tuple[int, float] | None:
     """The column with most of the variance, and its share, if that is far more than its due."""
-    size = min(len(x), 2**22 // x.shape[1] + 2)
+    size = min(len(x), 5000, 2**22 // x.shape[1] + 2)
     sample = x[np.random.default_rng(0).choice(len(x), size, replace=False)].astype(float)
     sample /= magnitude(sample) or 1
     variance = sample.var(0)

@@ -55,6 +55,32 @@ class Backbone(NamedTuple):
         return np.concatenate(parts)
 
 
+class PictureFeatures(nn.Module):
+    """A backbone by its name, for pictures like these: bytes, or floats from 0 to 1."""
+
+    def __init__(self, name: str, pictures: np.ndarray) -> None:
+        super().__init__()
+        shape = [side for side in pictures.shape[1:] if side > 1]
+        if not (len(shape) == 2 or (len(shape) == 3 and 3 in (shape[0], shape[2]))):
+            raise InputError(
+                f"{name} takes grey or colour pictures, not the shape {pictures.shape[1:]}"
+            )
+        self.white = 1 if pictures.dtype.kind in "fb" else 255
+        self.model, self.prepare = backbone(name)
+
+    def forward(self, batch: torch.Tensor) -> torch.Tensor:
+        is_whole = self.white == 1 or batch.equal(batch.round())
+        if not (is_whole and batch.min() >= 0 and batch.max() <= self.white):
+            raise InputError("a backbone takes bytes throughout, or floats from 0 to 1 throughout")
+        pixels = (batch * (255 / self.white)).round().byte().cpu()
+        pictures = [
+            p if p.ndim == 2 or p.shape[2] == 3 else p.movedim(0, 2)
+            for p in map(torch.squeeze, pixels)
+        ]
+        inputs = [self.prepare(Image.fromarray(p.numpy()).convert("RGB")) for p in pictures]
+        return self.model(torch.stack(inputs).to(batch))
+
+
 def backbone(name: str, weights: Path | None = None, size: int | None = None) -> Backbone:
     """A torchvision classifier (``resnet18``), or a timm one (``timm/resnet18.a1_in1k``).
 

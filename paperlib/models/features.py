@@ -7,14 +7,14 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import torch
 from torch import Tensor, nn
 
 from paperlib.errors import InputError, UnsupportedModelError
-from paperlib.inputs.arrays import as_points, as_rows, in_same_order
+from paperlib.inputs.arrays import as_points, as_rows
 from paperlib.inputs.limits import check_size
 from paperlib.inputs.tensors import chunks
+from paperlib.models.backbones import PictureFeatures
 from paperlib.models.running import mixes_rows, private_copy
 from paperlib.system.devices import CPU, Device, out_of_memory, pick_device
 from paperlib.system.precision import true_float32_for_models
@@ -39,8 +39,8 @@ class FrozenFeatures(nn.Module):
     gets float32 points of the training points' shape, or float64 if it holds float64.
 
     Args:
-        x: The training points as the user gave them, for a frame's order of columns.
-        points: The same as an array.
+        features: The map, or the name of a pretrained backbone.
+        points: The training points.
         device: Where the map runs. By default a module stays where it is, and a function gets
             tensors on the CPU.
         name: What error messages call the map.
@@ -54,17 +54,19 @@ class FrozenFeatures(nn.Module):
 
     def __init__(
         self,
-        features: Features | None,
-        x: Any,
+        features: Features | str | None,
         points: np.ndarray,
         device: Device = None,
         name: str = "features",
     ) -> None:
         super().__init__()
+        if isinstance(features, str):
+            features, device = PictureFeatures(features, points), pick_device(device)
         if features is not None and not callable(features):
-            raise InputError(f"features must be a torch module, not {type(features).__name__}")
+            raise InputError(
+                f"features must be a torch module or a name, not {type(features).__name__}"
+            )
         self.shape, self.name = points.shape[1:], name
-        self.columns = x.iloc[:0].copy() if isinstance(x, pd.DataFrame) else None
         self.vectorised, self.batch_size = False, 128 if points[0].size <= 1024 else 32
         self.map = _copy_of(features)
         tensors = [t for t in chain(self.parameters(), self.buffers()) if t.is_floating_point()]
@@ -111,9 +113,8 @@ class FrozenFeatures(nn.Module):
             return torch.cat([run(batch).clone() for batch in points.split(size)]).to(x.device)
 
     def points(self, x: Any) -> np.ndarray:
-        """New points, checked against the training points' shape and columns."""
-        points = as_points(in_same_order(x, self.columns))
-        return as_rows(np.empty((1, *self.shape)), points)[1]
+        """New points, checked against the training points' shape."""
+        return as_rows(np.empty((1, *self.shape)), as_points(x))[1]
 
     @torch.no_grad()
     def of(self, points: np.ndarray) -> np.ndarray:

@@ -14,34 +14,17 @@ from paperlib.errors import InputError
 from paperlib.system.devices import CPU, out_of_memory
 
 _REGISTERS = frozenset(vars(nn.Module()))
-_SCIKIT = {"identity": nn.Identity, "logistic": nn.Sigmoid, "tanh": nn.Tanh, "relu": nn.ReLU}
 
 
 def as_module(model: Any) -> nn.Module:
-    """The model itself, or a scikit-learn ``MLPClassifier`` as the same network in torch."""
+    """The model itself, or a network of scikit-learn as the same in torch."""
     if isinstance(model, nn.parallel.DistributedDataParallel):
         return as_module(model.module)  # running the wrapper would wait for the other processes
     if isinstance(model, nn.Module):
         return model
-    from sklearn.base import BaseEstimator, is_regressor
-    from sklearn.neural_network import MLPClassifier
+    from paperlib.models.scikit import from_scikit  # scikit-learn takes a while to load
 
-    name = type(model).__name__
-    if isinstance(model, BaseEstimator) and is_regressor(model):
-        raise InputError(f"{name} is a regressor, not a classifier")
-    if not isinstance(model, MLPClassifier):
-        raise InputError(f"the model must be a torch.nn.Module or an MLPClassifier, not {name}")
-    if not hasattr(model, "coefs_"):
-        raise InputError(f"the {name} has not been fitted")
-    if model.out_activation_ == "logistic" and model.n_outputs_ > 1:
-        raise InputError(f"the {name} gives each point several labels; it must give one")
-    layers: list[nn.Module] = []
-    for weight, bias in zip(model.coefs_, model.intercepts_, strict=True):
-        linear = nn.Linear(len(weight), len(bias), device="meta")
-        linear.weight = nn.Parameter(torch.tensor(weight.T, device=CPU))
-        linear.bias = nn.Parameter(torch.tensor(bias, device=CPU))
-        layers += [linear, _SCIKIT[model.activation]()]
-    return nn.Sequential(*layers[:-1], nn.Sigmoid() if model.n_outputs_ == 1 else nn.Softmax(1))
+    return from_scikit(model)
 
 
 def _attributes(model: nn.Module) -> Iterator[Tensor]:

@@ -6,6 +6,7 @@ from paperlib.reporting.rounding import round_up
 from paperlib.reporting.summary import Lines
 
 NO_BETTER = "no better than always answering the largest class"
+INDEPENDENT = "the rows are independent draws"
 
 
 def largest_class(labels: np.ndarray) -> np.ndarray:

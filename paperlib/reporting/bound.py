@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from paperlib.reporting.baseline import NO_BETTER
+from paperlib.reporting.baseline import INDEPENDENT, NO_BETTER
 from paperlib.reporting.rounding import outward, round_down, round_up
 
 _DECIMALS = 4
@@ -92,4 +92,5 @@ class Bound:
         return text
 
     def __str__(self) -> str:
-        return f"{self.name}: {self.outcome}"
+        from_a_sample = self.majority_error is not None
+        return f"{self.name}: {self.outcome}" + (f", if {INDEPENDENT}" if from_a_sample else "")

@@ -84,7 +84,7 @@ def digits_task(split: Split, task: str) -> Split:
 
 def as_strokes(pixels: Split) -> Split:
     """Each image as its 400 stroke features, which depend on no other image."""
-    strokes = FrozenFeatures(StrokeDirections(), x=None, points=pixels.x_train)
+    strokes = FrozenFeatures(StrokeDirections(), points=pixels.x_train)
     return pixels.mapped(strokes.checked)
 
 

@@ -1,6 +1,6 @@
 """Predictors of a dense network's error, scored on sources that were left out of their fit.
 
-The chapter "The law on new data" compares them, and ``paperlib cover`` uses the best.
+The chapter "The law on new data" compares them, and ``paperlib cover`` uses the small network.
 
 Most functions take the rows of :func:`join_probes`. In these, ``error`` is the network's
 error, which is to be predicted. ``shown`` says whether the probes had "all" of the training
@@ -23,12 +23,12 @@ from booklib.sweeps.tasks import Row
 from paperlib.diagnostics.curve import FEWEST_SIZES, GROWTH, exponent
 from paperlib.diagnostics.predictor import (
     COVERAGE,
-    PROBE_ERRORS,
+    FORM,
     Predictor,
-    probe_rate,
+    rate,
     uncertainty,
 )
-from paperlib.diagnostics.probes import Errors
+from paperlib.diagnostics.probes import Trial
 from paperlib.system.files import FORMAT, atomic, results_dir
 
 # The experiments behind the stored predictor.
@@ -118,8 +118,14 @@ def _scaled(tasks: pd.DataFrame, error: pd.Series) -> pd.Series:
 
 def predictions_from_probes(tasks: pd.DataFrame) -> pd.DataFrame:
     """A column for each probe."""
+    errors = {
+        "neighbour vote": tasks.vote_error,
+        FORM: tasks.network_error,
+        "blend of both": tasks.blend_error,
+    }
+    errors["least of the three"] = pd.DataFrame(errors).min(axis="columns")
     return pd.DataFrame(
-        {probe: _scaled(tasks, probe_rate(probe, tasks)) for probe in PROBE_ERRORS}
+        {name: _scaled(tasks, rate(e, tasks.judged)) for name, e in errors.items()}
     )
 
 
@@ -153,16 +159,14 @@ def _spreads(
 
 
 def _fit_estimate(rows: pd.DataFrame) -> Predictor:
-    """Choose the probe, its slope and its range. The result cannot forecast yet."""
+    """Choose the slope and the range. The result cannot forecast yet."""
     tasks = rows[rows.shown == "all"]
-    candidates = predictions_from_probes(tasks)
-    probe = _closest(candidates, tasks.error)
-    slope, _ = through_origin(probe_rate(probe, tasks), tasks.error)
+    rates = rate(tasks.network_error, tasks.judged)
+    slope, _ = through_origin(rates, tasks.error)
     scale = uncertainty(tasks.judged)
     return Predictor(
-        probe=probe,
         slope=round(slope, 6),
-        spread=_spreads(candidates[probe], tasks.error, scale, tasks["mode"]),
+        spread=_spreads(_scaled(tasks, rates), tasks.error, scale, tasks["mode"]),
         damping=0.0,
         curve_spread={},
         tested={
@@ -179,7 +183,7 @@ def _curve_ends(rows: pd.DataFrame, predictor: Predictor) -> pd.DataFrame:
     They are its ``estimate``, the curve's ``exponent``, and the estimate from all the data,
     which was ``hidden``.
     """
-    rows = rows.assign(estimate=predictor.estimate(rows))
+    rows = rows.assign(estimate=predictor.estimate(as_trial(rows)))
     hidden = rows[rows.shown == "all"].set_index(["task", "mode"]).estimate
     ends = []
     for key, curve in rows[rows.shown == "quarter"].groupby(["task", "mode"]):
@@ -206,36 +210,32 @@ def _fit_forecast(predictor: Predictor, ends: pd.DataFrame) -> Predictor:
 
 
 def fit_predictor(rows: pd.DataFrame) -> Predictor:
-    """Choose the probe, its slope, the damping and the ranges, from all these rows."""
+    """Choose the slope, the damping and the ranges, from all these rows."""
     predictor = _fit_estimate(rows)
     return _fit_forecast(predictor, _curve_ends(rows, predictor))
 
 
 def _fit_without_each_source(rows: pd.DataFrame) -> dict[str, Predictor]:
     """For each source, the predictor that the other sources choose."""
-    # Fitting the curves is slow, so it is done once for each probe, at a slope of 1.
-    unscaled_ends = {}
+    # Fitting the curves is slow, so it is done once, at a slope of 1.
+    unscaled_ends = _curve_ends(rows, replace(_fit_estimate(rows), slope=1))
     predictors = {}
     for source in rows.source.unique():
         predictor = _fit_estimate(rows[rows.source != source])
-        if predictor.probe not in unscaled_ends:
-            unscaled = replace(predictor, slope=1)
-            unscaled_ends[predictor.probe] = _curve_ends(rows, unscaled)
-        ends = unscaled_ends[predictor.probe]
-        ends = ends[ends.source != source].copy()
+        ends = unscaled_ends[unscaled_ends.source != source].copy()
         ends[["estimate", "hidden"]] *= predictor.slope
         predictors[source] = _fit_forecast(predictor, ends)
     return predictors
 
 
-def as_errors(row: Row) -> Errors:
-    """A row of the experiment ``probes``, as a :class:`Predictor` takes it."""
-    return Errors(*(row[field] for field in Errors._fields))
+def as_trial(row: Any) -> Trial:
+    """A row of the experiment ``probes``, or many, as a :class:`Predictor` takes them."""
+    return Trial(row["network_error"], row["learned"], row["judged"])
 
 
 def _estimate(predictor: Predictor, row: Row) -> Row:
     """The row with its expected error, and whether it lies outside the tested sizes."""
-    error, low, high = predictor.predict(as_errors(row), row["mode"])
+    error, low, high = predictor.predict(as_trial(row), row["mode"])
     outside = predictor.outside(row["learned"], row["judged"], row["classes"])
     return row | {
         "predicted": error,
@@ -261,7 +261,7 @@ def cross_validate(rows: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
         estimate = _estimate(predictor, whole)
         estimates.append(estimate)
 
-        curve = [as_errors(row) for row in quarter]
+        curve = [as_trial(row) for row in quarter]
         if forecast := predictor.forecast(curve, mode):
             outcome = {
                 "start": predictor.estimate(curve[-1]),
@@ -275,15 +275,15 @@ def cross_validate(rows: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
 
 
 def save() -> None:
-    """Store the best predictor for the stored tasks, if they are enough to fit one."""
+    """Store the predictor for the stored tasks, if they are enough to fit one."""
     rows = join_probes(*map(store.load, FITTED_TO))
     if rows.source.nunique() < 10:
         return
     predictor = fit_predictor(rows)
     content = {
         "format": FORMAT,
-        # The format has room for a power of K, which no probe uses.
-        "fit": {"form": predictor.probe, "slope": predictor.slope, "exponent": 0.0},
+        # The format has room for a power of K, which is not used.
+        "fit": {"form": FORM, "slope": predictor.slope, "exponent": 0.0},
         "spread": predictor.spread,
         "damping": predictor.damping,
         "curve_spread": predictor.curve_spread,

@@ -13,9 +13,11 @@ from booklib.experiments.tables import TABLES, make_table
 from booklib.sweeps.tasks import Experiment, Row, Task, TaskContext
 from paperlib.cover.complexity import cover_complexity
 from paperlib.datasets.split import Split
-from paperlib.diagnostics.curve import GROWTH, sizes_up_to
+from paperlib.diagnostics.curve import GROWTH
 from paperlib.diagnostics.probe_data import ProbeData
-from paperlib.diagnostics.probes import Probes
+from paperlib.diagnostics.probes import Blend, Probe, trial
+from paperlib.diagnostics.small_network import SmallNetwork, smaller_networks
+from paperlib.diagnostics.vote import Vote
 from paperlib.inputs.sample import as_sample
 from paperlib.system.devices import Device
 
@@ -38,39 +40,43 @@ def make_split(settings: Row) -> Split:
     return make_table(**settings) if is_table(settings) else make_task(**settings)
 
 
-def judge_probes(data: ProbeData, size: int) -> list[Row]:
-    """Fit the quick classifiers to ``size`` training points, and judge them twice.
+def judge(whole: ProbeData, part: ProbeData, **probes: Probe) -> list[Row]:
+    """The errors of quick classifiers that have learned from a part of the data.
 
     The mode "test" uses the test set. The mode "alone" uses the training set
     alone, by cross-validation.
     """
-    probes = Probes(data, size)  # the vote, the small network and their blend
     rows = []
-    for mode, points in [("test", data.judged), ("alone", data.held_out)]:
-        errors = probes.errors(points)._asdict()
-        # They are "informed" if they clearly beat a guess by the classes' shares.
-        rows.append({"mode": mode, **errors, "informed": probes.informed})
+    for mode, points in [("test", whole.judged), ("alone", whole.held_out)]:
+        row: Row = {"mode": mode}
+        for name, probe in probes.items():
+            row[f"{name}_error"], learned, judged = trial(probe, part, points)
+        rows.append(row | {"learned": learned, "judged": judged})
     return rows
 
 
 def measure_probes(split: Split, device: Device = None) -> list[Row]:
     """The quick classifiers' errors, when they learn from all training points."""
     data = ProbeData(as_sample(*split), device)  # shuffled, on at most 128 axes
-    return judge_probes(data, size=len(data.pool))
+    vote, network = Vote(data), SmallNetwork(data)
+    blend = Blend(data, network, [vote])
+    rows = judge(data, data, vote=vote, network=network, blend=blend)
+    # They are "informed" if they clearly beat a guess by the classes' shares.
+    return [row | {"informed": blend.informed} for row in rows]
 
 
 def measure_curve(split: Split, device: Device = None) -> list[Row]:
-    """Their learning curve, with three quarters of the training set hidden."""
+    """The small network's curve, with three quarters of the training set hidden."""
     x, y, x_test, y_test = split
-    order = ProbeData(as_sample(*split), device).pool  # spreads each class evenly
+    order = ProbeData(as_sample(*split)).learned.number  # spreads each class evenly
     quarter = order[: len(order) // GROWTH]
     known = np.isin(y_test, y[quarter])  # a rare class may be hidden entirely
     sample = as_sample(x[quarter], y[quarter], x_test[known], y_test[known])
 
     data = ProbeData(sample, device)
     rows = []
-    for size in sizes_up_to(len(data.pool), data.classes):
-        rows += judge_probes(data, size)
+    for part, network in [*smaller_networks(data), (data, SmallNetwork(data))]:
+        rows += judge(data, part, network=network)
     return rows
 
 
@@ -111,7 +117,7 @@ PROBES = Experiment(
     "probes",
     "a vote of up to 32 neighbours, five networks of 96 hidden units trained while it pays, and "
     "their blend, tuned by cross-validation; judged on the test set, and on the training set "
-    "alone; for a curve, again on parts of a quarter of the training set",
+    "alone; for a curve, the networks again on the last parts of a quarter of the training set",
     _tasks,
     _compute,
 )
