@@ -31,7 +31,7 @@ paper: .venv/extra-paper  ## Fetch all data, run every experiment in full, rebui
 benchmark: .venv/extra-benchmark  ## Rewrite the performance page's figures; needs an idle machine
 	$(BIN)/python tests/benchmarks/neighbors.py --again
 	$(BIN)/python tests/benchmarks/neighbors.py labellings
-	for name in memory reading suspects smoothness certificates; \
+	for name in memory reading command suspects smoothness certificates; \
 	do $(BIN)/python tests/benchmarks/$$name.py || exit; done
 
 # It installs nothing: it takes .venv if there is one, and else the active environment.

@@ -37,6 +37,7 @@ test = ""  # a test set of the same kind; without one, leave-one-out
 label = ""  # the column of the labels
 drop = ""  # columns to leave out
 keep = ""  # columns that only look like identifiers
+group = ""  # the column that says which rows belong together
 text = ""  # columns whose numbers are codes for categories
 missing = ""  # further marks of a missing value
 na_label = ""  # is a label such as NA "missing" or a "class"?
@@ -55,6 +56,7 @@ weights = ""  # a file with its weights, instead of a download
 # Measuring, and what to write.
 scaling = "auto"  # or common, columns or none
 weighted = False  # weight the classes by their size
+exact = False  # on large data too, measure from every point
 device = ""  # cpu or cuda
 suspects = ""  # a CSV file for all points, the most suspicious first
 report = ""  # an HTML file for the command's report
@@ -62,9 +64,11 @@ planted = 0.05  # the share of labels that a trial below spoils; 0 skips it
 
 # %% tags=["imports"]
 import math
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from booklib.data.changes import with_wrong_labels
 from booklib.pages.display import panels, say, show, use_style
@@ -74,6 +78,7 @@ from paperlib.audit.export import check_targets, write_suspects
 from paperlib.audit.findings import assess
 from paperlib.audit.report import thumbnail, write_report
 from paperlib.audit.user_data import read
+from paperlib.diagnostics.answers import Answers
 
 use_style()
 
@@ -81,6 +86,7 @@ options = read_options(
     label=label,
     drop=drop,
     keep=keep,
+    group=group,
     text=text,
     missing=missing,
     na_label=na_label,
@@ -111,6 +117,7 @@ check_targets([data, test], report, suspects)
 #   make even pure noise look easy.
 # - **Text becomes one 0/1 column for each value.** Any two different values are then equally far
 #   apart. Numbering them 1, 2, 3 would invent an order.
+# - **A date becomes one number**, the time.
 # - **An empty number takes its column's median**, a guess that favours no class.
 # - **Each column is mapped to $[0, 1]$ by itself.** Otherwise a mass in grams would drown a length
 #   in metres, merely because of the units.
@@ -120,7 +127,9 @@ check_targets([data, test], report, suspects)
 
 # %%
 sets = read(data, test or None, options)
-found = assess(sets, scale=scaling, weighted=weighted, device=device or None)
+found = assess(
+    sets, scale=scaling, weighted=weighted, exact=exact, device=device or None
+)
 cover = found.cover
 found
 
@@ -128,7 +137,8 @@ found
 # Read the first lines before any of the numbers. They say how many points and features were
 # measured and, for a table, which columns, with every step that the rule took. If a column is
 # listed that will not be known when the model is used, such as a treatment that was chosen after
-# the diagnosis, drop it: no rule can see that for you, and every answer would be too hopeful.
+# the diagnosis, drop it, or every answer will be too hopeful. The summary names a column that
+# gives nearly every label away by itself, but no rule can see a subtler one for you.
 #
 # No point is ever judged by a classifier that has seen it. With a test set, that comes by itself.
 # Without one, each point is measured against all the *others*, which is called leave-one-out.
@@ -139,12 +149,13 @@ found
 # always names that class errs only 6% of the time. So the first number to know is this **majority
 # error**, which takes no learning at all.
 #
-# The second is the **expected error** of a plain dense network. It comes from two quick
-# classifiers, a vote among a point's nearest neighbours and a very small network, which are tried
-# on points that they did not learn from. [The chapter on the
-# conjectures](conjectures.py#best-predictor) compares
-# this estimate with trained networks on many real data sets, and the range comes from its misses
-# there.
+# The second is the **expected error** of a plain dense network. It comes from *cross-validation*:
+# the points are dealt into five folds, and each fold is judged by a very small network that learned
+# from the other four. [The chapter on the conjectures](conjectures.py#best-predictor) compares this
+# estimate with trained networks on many real data sets, and the range comes from its misses there.
+#
+# On a table, the model to try next is usually not a network but *gradient boosting*, a sum of many
+# small decision trees. So a table also gets the error of that, on the same folds.
 
 # %%
 print(f"Always answering the largest class: {cover.majority_error:.1%}")
@@ -153,6 +164,8 @@ if cover.expected_error:
     print(f"A dense network: about {error:.1%}, likely {low:.1%} to {high:.1%}")
 else:
     print(f"No estimate for a network: {cover.answers.withheld}")
+if cover.boosting_error is not None:
+    print(f"Boosting: {cover.boosting_error:.1%}")
 
 # %% tags=["remove-input"]
 if not cover.expected_error:
@@ -178,19 +191,63 @@ else:
 # convolutional or pretrained network knows that neighbouring pixels belong together, and may do far
 # better. The parameter `features` asks the same question of a pretrained network's features.
 #
+# (rows-in-groups)=
+# ### When rows are not independent
+#
+# Cross-validation rests on one assumption: that a held-out row is as new to the classifier as a
+# future row will be. Here is a made-up table that breaks it. A hundred patients come six times
+# each. Their measurements hardly change between visits, and each patient's label is the toss of a
+# coin, so that no model can do better than 50% on a new patient.
+
+# %%
+rng = np.random.default_rng(0)
+patient = np.repeat(np.arange(100), 6)
+measurements = rng.normal(size=(100, 8))[patient] + rng.normal(0, 0.1, (600, 8))
+visits = pd.DataFrame(measurements).assign(patient_id=patient)
+diagnosis = rng.integers(2, size=100)[patient]
+
+mixed = rng.permutation(600)
+for name, table, rows in [
+    ("with the identifier", visits, mixed),
+    ("without it, rows mixed", measurements, mixed),
+    ("without it, rows in order", measurements, np.arange(600)),
+]:
+    result = cover_complexity(table.take(rows, axis=0), diagnosis[rows])
+    print(f"{name:26} expected error {result.expected_error[0]:.0%}")
+
+# %% [markdown]
+# The middle line is the trap. Each held-out visit has five near-copies, most of them in the other
+# folds, so the network only has to recognize the patient. The other two lines show the two
+# defences.
+#
+# - **Groups.** An identifier that repeats makes groups, and a fold takes each group whole. The
+#   suspects and the learning curve follow the same folds. If the column has a name that does not
+#   give it away, pass it as `group`.
+# - **Order.** If neighbouring rows are alike, as in a time series, we also cut the folds along the
+#   file, or along its dates. Where that does clearly worse, the summary gives both errors, the
+#   worse first. Which is yours depends on whether new rows lie among the old ones or beyond them.
+#
+# Once the identifier is gone and the rows are mixed, nothing in the table can give the fault away.
+#
 # ## 2. Which labels are wrong?
 #
-# The same two classifiers give each point a probability for every class. Since they never saw the
-# point, they cannot have memorized its label. The point's **score** is the probability of all
-# classes *other* than its label, so a score near 1 says that the rest of the data contradicts the
-# label. With $K$ classes, a blind guess gives the label a probability of $1/K$. We call a point a
-# suspect if its label gets less than half of that.
+# The small network gives each point a probability for every class. We mix that with a second
+# opinion: on a table that of boosting, and on pictures a vote among the nearest neighbours. Neither
+# saw the point, so they cannot have memorized its label. The point's **score** is the probability
+# of all classes *other* than its label, so a score near 1 says that the rest of the data
+# contradicts the label. With $K$ classes, a blind guess gives the label a probability of $1/K$. We
+# call a point a suspect if its label gets less than half of that.
+#
+# Rare labels need two exceptions. If one row in a hundred has a disease, even a typical patient may
+# get a probability of only a tenth, so a row that looks like its rare class does not count. And one
+# row labelled `setossa`, amid fifty labelled `setosa`, is no rare class but a slip of the pen. It
+# leads the list.
 
 # %%
 doubtful = found.suspicious(6)
 print(f"Suspects: {cover.n_suspects:,}. Shown here: {len(doubtful)}")
-for point, looks_like, score in doubtful:
-    print(f"{point} looks like {looks_like}, score {score:.2f}")
+for suspect in doubtful:
+    print(suspect)
 
 # %% tags=["remove-input"]
 if doubtful and found.noun == "picture":
@@ -218,25 +275,24 @@ elif not doubtful:
 # high scores too, and deleting those points would only make the data look easier than it is. Go
 # back to the source of each one. The summary also names the **closest pair** with different labels,
 # which is the pair that sets [the gap of the sample](label_sets.py#gap-from-above). At distance 0
-# it is one
-# point under two labels.
+# it is one point under two labels, and then all such points are listed.
 #
 # Would this list notice a wrong label in *this* data? We can try. The next cell takes a copy of the
 # training labels, spoils a few of them at random, and ranks the points again. If $m$ labels were
 # spoiled, a perfect ranking has them in its first $m$ places.
 
 # %%
-x, *x_test = found.sample.measured()
-y, *y_test = (
-    np.searchsorted(cover.classes, labels[rows])
-    for labels, rows in zip(found.sample.labels, found.sample.kept, strict=True)
-)
+sample, rows = found.sample, found.sample.kept[0]
+y = sample.codes(0, rows)
 spoiled = with_wrong_labels(y, planted, seed=0)
 m = (spoiled != y).sum()
 if m and set(spoiled) == set(y):
-    trial = cover_complexity(x, spoiled, *x_test, *y_test, device=device or None)
-    first = trial.suspects().query("set == 'train'").row[:m]
-    hits = (spoiled != y)[first].sum()
+    again = replace(sample, labels=(sample.labels[0].copy(), *sample.labels[1:]))
+    again.labels[0][rows] = sample.classes[spoiled]
+    ranking = Answers(
+        again, cover.resolved, copied=0, device=options.device
+    ).ranking
+    hits = ranking.query("set == 'train'").row[:m].isin(rows[spoiled != y]).sum()
     print(f"Spoiled on purpose: {m:,}. Of those, in the first {m:,}: {hits:,}")
 
 # %% tags=["remove-input"]
@@ -303,7 +359,7 @@ else:
 # classes lie than the point's own. The diagonal cancels, so $CC$ is reach over lead.
 
 # %%
-reach = cover.distances.min(axis=1).mean()
+reach = np.average(cover.distances.min(axis=1), weights=cover.weights)
 lead = cover.cover_difference * np.sqrt(cover.dimension)
 print(f"reach {reach:.3g}, lead {lead:z.3g}")
 if cover.resolved:
@@ -359,7 +415,7 @@ show(
 # ## Keeping the results
 #
 # The parameters `suspects` and `report` write the command's two files. The first lists every point
-# in order of suspicion, with the row numbers that a spreadsheet shows.
+# in order of suspicion, with the row numbers that a spreadsheet shows, and marks the suspects.
 
 # %%
 if suspects:
@@ -382,6 +438,7 @@ print("Wrote", *[file for file in (suspects, report) if file] or ["no file"])
 #
 # - Distances are only as good as the columns behind them, so check what was measured first.
 # - An error means something only beside the majority error.
+# - Cross-validation is honest only if rows that belong together stay in one fold.
 # - A label is suspect when classifiers that never saw the point contradict it. Spoiling labels on
 #   purpose shows how far that test can be trusted on the data at hand.
 # - Estimates from parts of the training set show whether the error is still falling.

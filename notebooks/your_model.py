@@ -22,9 +22,10 @@
 #     -p label species -p model my_model.py
 # ```
 #
-# The file `my_model.py` is run as Python. It must define a function `load_model()` that returns
-# the trained torch module, or a fitted scikit-learn `MLPClassifier`. The outputs must follow the
-# sorted order of the labels. Without a model file, a network is trained on your data.
+# The file `my_model.py` is run as Python, and may import the files beside it. It must define a
+# function `load_model()` that returns the trained torch module, or a fitted scikit-learn
+# `MLPClassifier`, alone or in a `Pipeline` behind scalers. The outputs must follow the sorted order
+# of the labels. Without a model file, a network is trained on your data.
 
 # %% tags=["parameters"]
 data = "digits"  # a known name, an .npz file, a table, or a folder of images
@@ -37,6 +38,7 @@ lender = "prototypes"  # or "network": what lends its bound to the model; or "no
 label = ""  # tables: the column with the labels
 drop = ""  # tables: columns to leave out
 keep = ""  # tables: columns that only look like identifiers
+group = ""  # tables: the column that says which rows belong together
 text = ""  # tables: columns to read as text
 missing = ""  # tables: further spellings of an empty cell
 na_label = ""  # tables: is a label such as NA "missing" or a "class"?
@@ -55,6 +57,7 @@ device = ""  # cpu or cuda
 # %% tags=["imports"]
 import re
 import runpy
+import sys
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -66,12 +69,19 @@ from torch import nn
 
 from booklib.pages.display import say, show, use_style
 from booklib.pages.parameters import read_options
-from paperlib import InputError, certify, cover_certificate, pick_to_learn
+from paperlib import (
+    InputError,
+    certify,
+    cover_certificate,
+    cover_complexity,
+    pick_to_learn,
+)
 from paperlib.audit.user_data import read
+from paperlib.certificates.model_inputs import model_inputs
 from paperlib.datasets.official import SOURCES
 from paperlib.errors import check_choice
 from paperlib.inputs.arrays import as_labelled
-from paperlib.inputs.frames import encode
+from paperlib.inputs.frames import read_frames
 from paperlib.models.classifier import Classifier
 from paperlib.models.running import as_module
 from paperlib.reporting.rounding import outward, round_down
@@ -85,6 +95,7 @@ options = read_options(
     label=label,
     drop=drop,
     keep=keep,
+    group=group,
     text=text,
     missing=missing,
     na_label=na_label,
@@ -108,48 +119,52 @@ def as_tensor_images(pixels):
     return planes.astype(np.float32) / np.iinfo(pixels.dtype).max
 
 
-def as_the_model_takes_them(sets):
-    """All points and labels, training set first, and what the files call each."""
-    points = [part.x for part in sets.parts]
-    notes = [note for part in sets.parts for note in part.notes]
+def examples(part):
+    """A set's points as the model takes them, its labels, and each one's name."""
+    print(*part.notes, sep="\n", end="\n" if part.notes else "")
+    rows = range(len(part.y))
+    names = np.array([*map(part.name if part.files else part.number, rows)])
     known_images = data.lower() in SOURCES and not Path(data).exists()
-    if isinstance(sets.train.x, pd.DataFrame):
-        table = encode(*points, keep=sets.train.keep)
-        points, notes = table.sets, [*notes, *table.steps]
-    elif known_images or (sets.train.files and not features):
-        points = [as_tensor_images(pixels) for pixels in points]
-    if len({part.shape[1:] for part in points}) > 1:
-        raise InputError("the training and the test points differ in shape")
-    for note in notes:
-        print(note)
-    pairs = [
-        as_labelled(x, part.y) for x, part in zip(points, sets.parts, strict=True)
-    ]
-    names = [
-        part.name(row) if part.files else part.number(row)
-        for part in sets.parts
-        for row in range(len(part.y))
-    ]
-    return *map(np.concatenate, zip(*pairs, strict=True)), np.array(names)
+    if isinstance(part.x, pd.DataFrame):
+        return part.x, part.y, names
+    if known_images or (part.files and not features):
+        return as_tensor_images(part.x), part.y, names
+    return *as_labelled(part.x, part.y), names
 
 
-def load(file, x, classes):
-    """The model that the file defines, after a trial on some points."""
-    defined = runpy.run_path(str(Path(file).expanduser()))
+def random_quarter(part):
+    """Which rows to hold out. A table's groups stay together."""
+    groups = np.arange(len(part.y))
+    if isinstance(part.x, pd.DataFrame):
+        found = read_frames(part.x, None, part.keep, part.group).groups
+        groups = found.of_row if found else groups
+    count = groups.max() + 1
+    return (np.random.default_rng(0).permutation(count) < count / 4)[groups]
+
+
+def load(file):
+    """The model that the file defines."""
+    path = Path(file).expanduser().resolve()
+    sys.path.insert(0, str(path.parent))
+    defined = runpy.run_path(str(path))
     if "load_model" not in defined:
         raise InputError(f"{file} must define a function load_model()")
-    network = as_module(defined["load_model"]())
+    return as_module(defined["load_model"]())
+
+
+def tried_on(network, x, classes):
+    """The network as a classifier, if it fits the data."""
     try:
-        scored = Classifier(network, x.shape[1:], x, outputs).classes
+        classifier = Classifier(network, x.shape[1:], x, outputs)
     except InputError as error:
         raise InputError(
             re.sub(r"outputs='(\w+)'", r"-p outputs \1", str(error))
         ) from None
-    if scored != len(classes):
+    if classifier.classes != len(classes):
         raise InputError(
-            f"the model has {scored} classes, and the data {len(classes)}"
+            f"the model has {classifier.classes} classes, and the data {len(classes)}"
         )
-    return network
+    return classifier
 
 
 # %% [markdown]
@@ -158,30 +173,31 @@ def load(file, x, classes):
 # A guarantee is about points that the model has never met, so we need some that played no part
 # in training it or in choosing it. If the network is trained here, we hold out a random quarter
 # of the data. If you bring a trained model, only you know which points it has not seen, and you
-# must name them with `test`.
+# must name them with `test`. Rows that belong together, such as the visits of one patient,
+# [form a group](your_data.py#rows-in-groups), and stay on one side.
 #
 # Your model gets its inputs as you would give them to it. An `.npz` file is passed on as it is.
-# A table keeps its own units, without the label and any identifier, and with each text column
-# turned into columns of zeros and ones. Pictures arrive as torchvision's `ToTensor` delivers
-# them, with the channels first and values in $[0, 1]$. Any further preparation, such as
-# `Normalize`, belongs inside the model.
+# Pictures arrive as torchvision's `ToTensor` delivers them, with the channels first and values in
+# $[0, 1]$. Any further preparation, such as `Normalize`, belongs inside the model. A table keeps
+# its own units, without the label and any identifier, and with each text column turned into
+# columns of zeros and ones.
 
 # %%
 sets = read(data, test or None, options)
-points, labels, names = as_the_model_takes_them(sets)
-classes, codes = np.unique(labels, return_inverse=True)
+given = [examples(part) for part in sets.parts]
+if not sets.test:
+    if model:
+        raise InputError(
+            "a trained model needs points that it has not seen: -p test"
+        )
+    held_out = random_quarter(sets.train)
+    given = [[each[rows] for each in given[0]] for rows in (~held_out, held_out)]
 
-if sets.test:
-    held_out = np.arange(len(codes)) >= len(sets.train.y)
-elif model:
-    raise InputError("a trained model needs points that it has not seen: -p test")
-else:
-    held_out = np.random.default_rng(0).permutation(len(codes)) < len(codes) / 4
-
-x, y = points[~held_out], codes[~held_out]
-x_test, y_test = points[held_out], codes[held_out]
+(raw, labels, names), (raw_test, labels_test, names_test) = given
+classes = np.union1d(labels, labels_test)
+y, y_test = np.searchsorted(classes, labels), np.searchsorted(classes, labels_test)
 print(f"{len(y):,} training points and {len(y_test):,} test points")
-print(f"{len(classes)} classes; each point has the shape {x.shape[1:]}")
+print(f"{len(classes)} classes")
 
 # %% [markdown]
 # ## The model
@@ -192,33 +208,69 @@ print(f"{len(classes)} classes; each point has the shape {x.shape[1:]}")
 # units of its inputs.
 
 # %%
-if model:
-    network = load(model, x, classes)
-else:
-    x, x_test = (part.reshape(len(part), -1).astype(float) for part in (x, x_test))
-    low, span = x.min(0), np.ptp(x, axis=0)
-    x, x_test = ((part - low) / np.where(span, span, 1) for part in (x, x_test))
+network, scaled = load(model) if model else None, None
+table = {"keep": sets.train.keep, "group": sets.train.group}
+inputs = model_inputs(network, [(raw, y), (raw_test, y_test)], **table)
+x, x_test = inputs.points
+if not model:
+    x, x_test = (torch.tensor(part).float() for part in inputs.points)
+    low, span = x.amin(0), x.amax(0) - x.amin(0)
+
+    def scaled(batch):
+        return ((batch - low) / span.where(span > 0, 1)).flatten(1)
+
+    x, x_test = scaled(x).double().numpy(), scaled(x_test).double().numpy()
     network = dense_network([x.shape[1], 64, len(classes)], dtype=torch.float64)
     train(
         network, x, y, steps=600, learning_rate=0.01, batch_size=200, device="cpu"
     )
 
+print("inputs:", ", ".join(inputs.names) or x.shape[1:])
 print(f"{sum(weight.numel() for weight in network.parameters()):,} weights")
+
+# %% [markdown]
+# For a table, the order of the inputs matters, and a model that gets them in another order than it
+# learned them gives nonsense without any error. scikit-learn's models remember theirs, as
+# `feature_names_in_`, and get those columns. You can give a torch module that attribute too, with
+# names like those of `pd.get_dummies`. Otherwise the order is the one printed above, and we check
+# it: on its own training rows, a model should not do far worse than
+# [a quick classifier](your_data.py) does on rows that it never saw.
+
+# %%
+classifier = tried_on(network, x, classes)
+training_error = (classifier.answers(x) != y).mean()
+print(f"wrong on {training_error:.0%} of the training points")
+
+if model and inputs.names and not len(getattr(network, "feature_names_in_", ())):
+    cover = cover_complexity(raw, y, **table)
+    quick = min(cover.nearest_neighbor_error, cover.boosting_error or 1)
+    if training_error > quick + 0.1:
+        raise InputError(
+            f"the model gets {training_error:.0%} of its own training rows wrong, "
+            f"where {quick:.0%} is easy. It was given {', '.join(inputs.names)}: "
+            "check the units, and set its feature_names_in_ to the right order"
+        )
 
 # %% [markdown]
 # ## The certificate
 #
 # One call now does all the work. It reads the model, measures it on both sets, and tries each
-# bound. `row_names` makes it speak of points as your files do.
+# bound. `row_names` makes it speak of points as your files do, and `features` is our scaling.
 
 # %%
-row_names = names[~held_out], names[held_out]
-settings = {
-    "delta_0": delta_0 or None,
-    "outputs": outputs,
-    "device": options.device,
-}
-result = certify(network, x, y, x_test, y_test, row_names=row_names, **settings)
+result = certify(
+    network,
+    raw,
+    y,
+    raw_test,
+    y_test,
+    delta_0=delta_0 or None,
+    outputs=outputs,
+    features=scaled,
+    row_names=(names, names_test),
+    device=options.device,
+    **table,
+)
 result
 
 # %% [markdown]
@@ -241,8 +293,8 @@ else:
     promise = f"""From the test labels, the
     [Clopper-Pearson limit](#tool-clopper-pearson) says that the true accuracy is
     at least {round_down(limit.value, 4):.2%}, with {1 - result.delta:.0%}
-    confidence. The distance to the measured {1 - result.test_error:.2%} is the
-    price of having only so many independent test points."""
+    confidence, if the rows are independent draws. What it gives up is the price
+    of having only so many of them."""
 if result.best is None:
     winner = "No bound guarantees more than guessing, so none is named the best."
 elif result.best is limit:
@@ -286,7 +338,6 @@ say(f"""The model was wrong on {wrong:,} of {len(y_test):,} test points.
 # answer flips.
 
 # %%
-classifier = Classifier(network, x.shape[1:], x, outputs)
 tried = np.arange(0, len(y_test), 1 + len(y_test) // 500)  # at most 500 points
 start = x_test[tried].reshape(len(tried), -1).astype(float)
 answer = classifier.answers(start)
@@ -306,14 +357,16 @@ print(f"{(found < proved).sum()} of {len(tried)} points flip inside their radius
 
 # %% tags=["remove-input"]
 assert (found >= proved).all()
-reach = found[np.isfinite(found)].max(initial=proved.max()) or 1
-radii = np.linspace(0, 1.05 * reach, 400)[1:]
+lengths = np.r_[found, proved, result.resolution * 1e6]
+lengths = lengths[np.isfinite(lengths) & (lengths >= result.resolution)]
+radii = np.geomspace(lengths.min() / 2, lengths.max() * 1.1, 400)
 for lengths, name, line in [
     (found, "no flip found", "--"),
     (proved, "proved", "-"),
 ]:
     shares = (lengths >= radii[:, None]).mean(1)
     plt.step(radii, shares, line, where="pre", label=name)
+plt.xscale("log")
 plt.xlabel("radius of the change")
 plt.ylabel("share of test points that stay right")
 plt.ylim(0, 1.02)
@@ -392,21 +445,24 @@ say(
 # price of their disagreement on the test *inputs*. No test label is used, and no gap is assumed.
 #
 # By default the lender is a set of [prototypes](cover_certificate.py). With `-p lender network` it
-# is a fresh copy of your model that [picks its own training set](picked_network.py). That takes
-# longer, and can be far better on pictures. The lender gets the points as they were read, since a
-# scale that was fitted to the training set would void its bound.
+# is a network that [picks its own training set](picked_network.py): a fresh copy of your model or,
+# for a table, a small dense one. That takes longer, and can be far better on pictures. The lender
+# gets the points as they were read, since a scale that was fitted to the training set would void
+# its bound.
 
 # %%
-raw, raw_test = points[~held_out], points[held_out]
 if lender == "prototypes":
-    certified = cover_certificate(raw, y, device=options.device)
+    certified = cover_certificate(raw, y, device=options.device, **table)
 elif lender == "network":
-    scaling = [] if model else [nn.Flatten(), nn.BatchNorm1d(raw[0].size).double()]
-    copy = nn.Sequential(*scaling, network)
-    certified = pick_to_learn(copy, raw, y, device=options.device)
+    start = network
+    if inputs.names or not model:
+        layers = nn.LazyLinear(64), nn.ReLU(), nn.Linear(64, len(classes))
+        start = nn.Sequential(nn.Flatten(), nn.LazyBatchNorm1d(), *layers)
+    certified = pick_to_learn(start, raw, y, device=options.device, **table)
 
 if lender != "none":
     answers = classifier.answers(x_test)
+    print("if the rows are independent draws:")
     print(f"the lender: error <= {outward(certified.bound, True)}")
     try:
         borrowed = certified.bound_for(lambda _: answers, raw_test)
@@ -447,6 +503,12 @@ if lender != "none":
 # values repeats by chance, and then the copies are draws. The rows cannot tell us which case we
 # are in, so each bound is computed with and without the copies, and the worse value is reported.
 # Near-copies, such as augmented pictures, cannot be recognized: certify with the original rows.
+#
+# **Nor do the rows of one group.** Six visits of one patient are one draw, not six. If a table has
+# groups, the bounds count one random row of each, and none of a group that the model was trained
+# on. They are then about a random row of a *new* group. Other kinds of dependence, such as that
+# between the days of a time series, void the bounds without a sign, which is why each one states
+# its assumption.
 #
 # ## What we learned
 #

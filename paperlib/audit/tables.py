@@ -124,7 +124,12 @@ def _typed_columns(
     kinds = frame.dtypes.to_dict()
     untyped = [i for i in used if kinds[i].kind not in "biuf" or i in text]
     if not decimal:
-        cells = (str(cell) for i in untyped if i not in text for cell in frame[i].dropna().unique())
+        cells = (
+            str(cell)
+            for i in untyped
+            if i not in text and not holds_lists(frame[i])
+            for cell in frame[i].dropna().unique()
+        )
         decimal = decimal_mark(cells, doubt_points=False) or "."
     done = {i: frame[i] for i in untyped}
     for i, column in done.items():

@@ -170,7 +170,7 @@ def certify(
         notes=tuple(notes),
         radii=np.where(right, evidence.test_radii(), 0.0),
         head=evidence.classifier.head,
-        resolution=RESOLUTION * cube_around(train, 0)[1],
+        resolution=RESOLUTION * _typical_range(train),
         gap_rows=pair,
     )
 
@@ -194,6 +194,12 @@ def _why_no_training_bound(inputs: ModelInputs) -> str:
     if (groups := inputs.groups) and groups.of_row[: groups.n_train].max() + 1 < groups.n_train:
         return "the training rows come in groups"
     return "the training rows settled the table's texts or medians" if inputs.learned else ""
+
+
+def _typical_range(train: np.ndarray) -> float:
+    """The median among the columns that vary. In raw units, the widest would mislead."""
+    ranges = train.max(0).astype(float) - train.min(0)
+    return float(np.quantile(ranges[ranges > 0], 0.5, method="lower")) if ranges.any() else 1.0
 
 
 def _refutation(

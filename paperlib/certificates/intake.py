@@ -17,6 +17,7 @@ from paperlib.inputs.arrays import as_labelled, as_labels
 from paperlib.inputs.copies import distinct_examples, place_in_group
 from paperlib.inputs.encoding import TableRule, encode
 from paperlib.inputs.frames import Table, labelled_rows, read_frames, refuse_group
+from paperlib.inputs.tensors import own_generator
 from paperlib.reporting.summary import listed
 
 _MOST_SET_ASIDE, _SHARE_SET_ASIDE = 500, 0.1
@@ -52,7 +53,7 @@ def _set_aside(table: Table, labels: np.ndarray, rows: np.ndarray) -> tuple[np.n
     if len(rows) < 2:
         raise InputError("a table with text or gaps needs at least two independent rows")
     size = np.clip(int(_SHARE_SET_ASIDE * len(rows)), 1, _MOST_SET_ASIDE)
-    aside, rest = np.split(np.random.default_rng(1).permutation(rows), [size])
+    aside, rest = np.split(own_generator().permutation(rows), [size])
     return aside, np.sort(rest)
 
 

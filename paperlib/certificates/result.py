@@ -43,7 +43,7 @@ class Certificate(Summary):
         held_out_accuracy: The Clopper-Pearson limit from the test labels.
         radii: For each test point, an l2 radius within which the answer stays right.
         head: The softmax or sigmoid that follows the logits in the model, if any.
-        resolution: Lengths below it, a millionth of the data's range, are shown as vacuous.
+        resolution: Lengths below it, a millionth of a typical column's range, are shown as vacuous.
     """
 
     train_loss: float

@@ -3,6 +3,7 @@
 import numpy as np
 
 from paperlib.inputs.copies import place_in_group
+from paperlib.inputs.tensors import own_generator
 from paperlib.neighbors.job import Nearest, Progress
 from paperlib.neighbors.search import Search
 
@@ -18,7 +19,7 @@ def choose_queries(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     sizes = np.bincount(codes)
     least = max(5, QUERIES // (4 * len(sizes)))
     wanted = np.maximum(np.ceil(QUERIES * sizes / len(codes)), least).clip(max=sizes)
-    order = np.random.default_rng(0).permutation(len(codes))
+    order = own_generator().permutation(len(codes))
     places = np.sort(order[place_in_group(codes[order]) < wanted[codes[order]]])
     return places, (sizes / wanted)[codes[places]]
 

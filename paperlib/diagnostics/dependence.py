@@ -9,6 +9,7 @@ import pandas as pd
 from paperlib.diagnostics.probe_data import FOLDS, ProbeData
 from paperlib.inputs.copies import place_in_group
 from paperlib.inputs.sample import Sample
+from paperlib.inputs.tensors import evenly_spaced
 
 _FEWEST = 40  # independent rows; in fewer, a column may separate the classes by chance
 _GIVEN_AWAY = 0.05  # of the majority's error
@@ -16,13 +17,17 @@ _STRETCHES = 6  # in each fold
 
 
 def _neighbours_are_alike(x: np.ndarray, codes: np.ndarray) -> bool:
-    """Whether, within the classes, some column's value foretells that of the next row."""
+    """Whether, within the classes, some column's value foretells that of the next row.
+
+    A column with few values does not count: sorting by it is enough to have that effect.
+    """
+    graded = (np.diff(np.sort(evenly_spaced(x, 1000), axis=0), axis=0) > 0).sum(0) >= 10
     order = np.argsort(codes, kind="stable")
-    x = x[order]
+    x = x[:, graded][order]
     for part in np.split(x, np.flatnonzero(np.diff(codes[order])) + 1):
         part -= part.mean(0)
     correlations = np.einsum("ij,ij->j", x[1:], x[:-1]) / np.einsum("ij,ij->j", x, x).clip(1e-12)
-    return bool(correlations.max() > max(0.1, 3 / len(x) ** 0.5))
+    return bool(correlations.max(initial=0) > max(0.1, 3 / len(x) ** 0.5))
 
 
 def in_consecutive_folds(data: ProbeData) -> ProbeData | None:

@@ -8,14 +8,13 @@ import numpy as np
 
 from paperlib.inputs.copies import place_in_group
 from paperlib.inputs.sample import Sample
+from paperlib.inputs.tensors import own_generator
 from paperlib.system.devices import Device
 
 FOLDS = 5
 MOST_LEARNED, MOST_JUDGED = 60_000, 4000  # rows; larger sets are sampled
 
 _AXES = 128  # wider data is projected on its principal axes
-
-_SEED = 1_905_114  # not 0: a user's own permutation with that seed would be the same as ours
 
 
 class Rows(NamedTuple):
@@ -56,7 +55,7 @@ class ProbeData:
     device: Device = None
 
     def __post_init__(self) -> None:
-        sample, rng = self.sample, np.random.default_rng(_SEED)
+        sample, rng = self.sample, own_generator()
         self.classes, kept = len(sample.classes), sample.kept[0]
         self.most_judged = min(MOST_JUDGED, 2**22 // self.classes)
         # Each class is spread evenly over the order, so that every stretch of it is a fair share.

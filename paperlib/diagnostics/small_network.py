@@ -57,10 +57,12 @@ def _views(flat: np.ndarray, count: int, inputs: int, classes: int) -> Networks:
 
 
 def _units(x: np.ndarray, projected: bool) -> np.ndarray:
-    """Halfway to unit variance: rare values and minor axes gain weight, but not full weight."""
+    """Halfway to unit variance: rare values gain weight, but not full weight.
+
+    Principal axes share one unit. Few rows leave the minor ones all but empty, unlike a new row.
+    """
     spread = x.std(0, dtype=float)
-    # Few rows leave some principal axes all but empty, where a new row has its usual share.
-    units = np.sqrt(spread.clip(spread.max() / 100) if projected else spread * np.ptp(x, axis=0))
+    units = np.ones_like(spread) if projected else np.sqrt(spread * np.ptp(x, axis=0))
     units[units <= 1e-12 * units.max()] = np.inf
     return np.asarray(units * (np.sqrt(((spread / units) ** 2).mean()) or 1))
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from paperlib.inputs.cells import as_written
+from paperlib.inputs.tensors import own_generator
 
 _MANY = 20  # groups; an identifier with fewer values may only number the visits of each patient
 
@@ -36,7 +37,7 @@ class Groups(NamedTuple):
 
     def representatives(self) -> np.ndarray:
         """A random row of each group: a training row, if it has any."""
-        order = np.random.default_rng(0).permutation(len(self.of_row))
+        order = own_generator().permutation(len(self.of_row))
         order = order[np.argsort(order >= self.n_train, kind="stable")]
         return np.sort(order[np.unique(self.of_row[order], return_index=True)[1]])
 

@@ -40,6 +40,11 @@ def magnitude(x: np.ndarray) -> float:
     return max(map(abs, extremes(x)))
 
 
+def own_generator() -> np.random.Generator:
+    """For drawing rows. With a usual seed, it could repeat a shuffle that the user has made."""
+    return np.random.default_rng(1_905_114)
+
+
 def evenly_spaced(rows: np.ndarray, most: int) -> np.ndarray:
     """At most so many of the rows, from all over."""
     return rows[:: math.ceil(len(rows) / most)]

@@ -66,6 +66,8 @@ def private_copy(model: nn.Module) -> nn.Module:
     """A deep copy, which runs on one device even if it holds a ``DataParallel``."""
     # A tensor kept from a forward pass cannot be deep-copied while it has a graph.
     kept = {id(t): t.detach().clone() for t in _attributes(model) if not t.is_leaf}
+    for lazy in filter(nn.parameter.is_lazy, model.buffers()):  # nor can one without values
+        kept[id(lazy)] = nn.UninitializedBuffer(device=lazy.device, dtype=lazy.dtype)
     try:
         clone = copy.deepcopy(model, kept)
     except (TypeError, RuntimeError) as error:

@@ -69,4 +69,5 @@ def from_scikit(model: Any) -> nn.Module:
     for weight, bias in zip(weights, biases, strict=True):
         layers += [_linear(weight, bias), _ACTIVATIONS[last.activation]()]
     network = nn.Sequential(*layers[:-1], nn.Sigmoid() if last.n_outputs_ == 1 else nn.Softmax(1))
+    vars(network)["feature_names_in_"] = [*getattr(model, "feature_names_in_", ())]
     return network.double() if scalers else network

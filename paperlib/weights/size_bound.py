@@ -17,7 +17,7 @@ from paperlib.inputs.counting import counted_rows
 from paperlib.inputs.limits import HUGE
 from paperlib.models.classifier import Classifier, Outputs
 from paperlib.models.dense import Layer
-from paperlib.reporting.baseline import NO_BETTER, majority_error
+from paperlib.reporting.baseline import INDEPENDENT, NO_BETTER, majority_error
 from paperlib.reporting.rounding import round_up
 from paperlib.weights.gaps import covering_gap, rademacher_gap
 from paperlib.weights.margins import margin_error
@@ -69,6 +69,7 @@ class WeightCertificate:
         return (
             f"error <= {shown:.3f} with probability {1 - self.delta:g} ({verdict}), by the "
             f"{self.route} route at margin {self.margin:.3g}\n"
+            f"assumed: {INDEPENDENT}\n"
             f"majority error {self.majority_error:.3f}"
         )
 

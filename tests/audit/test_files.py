@@ -5,6 +5,7 @@ import subprocess
 import sys
 import zipfile
 import zlib
+from functools import partial
 
 import numpy as np
 import pytest
@@ -17,6 +18,7 @@ from torchvision.datasets import ImageFolder
 
 from paperlib import InputError, cover_complexity
 from paperlib.audit.labelled import ReadOptions
+from paperlib.audit.pictures import open_picture
 from paperlib.audit.user_data import read
 from paperlib.datasets.builtin import BUILT_IN
 from paperlib.training.networks import seeded
@@ -157,7 +159,7 @@ def test_a_small_table_loads_no_heavy_library(tmp_path):
     code = f"import sys, paperlib.cli as c\nc.main(['cover', {str(file)!r}])\nprint(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "paperlib.audit.findings" in loaded
-    assert not {"torchvision", "matplotlib", "sklearn", "scipy.stats", "duckdb"} & set(loaded)
+    assert not {"torchvision", "matplotlib", "clevercsv", "duckdb"} & set(loaded)
 
 
 @pytest.mark.parametrize(
@@ -189,19 +191,60 @@ def test_dim_16_bit_pictures_keep_all_their_bits(tmp_path, measured):
     assert 255 < read(str(tmp_path), None, ReadOptions(resize=4)).train.x.max() <= dim.max()
 
 
-def test_16_bit_colour_beside_bytes(tmp_path):
+def deep_png(pixels, colour_type):
     def chunk(kind, content):
         whole = kind + content
         return struct.pack(">I", len(content)) + whole + struct.pack(">I", zlib.crc32(whole))
 
-    colour = np.random.default_rng(0).integers(1024, size=(8, 8, 3)).astype(">u2")
-    fill(tmp_path, X[:2], "ab")
-    (tmp_path / "a" / "deep.png").write_bytes(
+    return (
         b"\x89PNG\r\n\x1a\n"
-        + chunk(b"IHDR", struct.pack(">IIBBBBB", 8, 8, 16, 2, 0, 0, 0))
-        + chunk(b"IDAT", zlib.compress(b"".join(b"\0" + row.tobytes() for row in colour)))
+        + chunk(b"IHDR", struct.pack(">IIBBBBB", 8, 8, 16, colour_type, 0, 0, 0))
+        + chunk(b"IDAT", zlib.compress(b"".join(b"\0" + row.tobytes() for row in pixels)))
         + chunk(b"IEND", b"")
     )
+
+
+def test_16_bit_grey_with_alpha(tmp_path):
+    pixels = np.random.default_rng(0).integers(2**16, size=(8, 8, 2)).astype(">u2")
+    (tmp_path / "grey.png").write_bytes(deep_png(pixels, 4))
+    opacity = pixels[..., 1:] / 65535
+    on_white = opacity * pixels[..., :1] + (1 - opacity) * 65535
+    assert (open_picture(tmp_path / "grey.png") == on_white.round()).all()
+
+
+UPRIGHT = [np.fliplr, partial(np.rot90, k=2), np.flipud, np.transpose, partial(np.rot90, k=-1)]
+UPRIGHT += [lambda x: np.rot90(x.T, 2), np.rot90]
+
+
+@pytest.mark.parametrize("ending", ["tiff", "png", "webp"])
+@pytest.mark.parametrize("orientation, turn", list(enumerate(UPRIGHT, 2)))
+def test_a_picture_is_turned_upright(orientation, turn, ending, tmp_path):
+    stored, tags = np.arange(24, dtype=np.uint8).reshape(4, 6), Image.Exif()
+    tags[274] = orientation
+    Image.fromarray(stored).save(file := tmp_path / f"a.{ending}", exif=tags, lossless=True)
+    np.testing.assert_array_equal(open_picture(file)[..., 0], turn(stored))
+
+
+def test_a_tag_of_the_wrong_type_does_no_harm(tmp_path):
+    entries = struct.pack("<HHIHH", 274, 3, 1, 6, 0) + struct.pack("<HHI4s", 282, 2, 3, b"72")
+    tags = b"Exif\0\0II*\0" + struct.pack("<IH", 8, 2) + entries + bytes(4)
+    Image.new("L", (6, 4)).save(tmp_path / "a.jpg", exif=tags)
+    assert open_picture(tmp_path / "a.jpg").shape == (6, 4, 3)
+
+
+def test_whatever_pillow_opens_is_a_picture(tmp_path):
+    fill(tmp_path, X[:2], "ab")
+    kinds = {"x.jfif": "JPEG", "x.avif": "AVIF", "x.pcx": "PCX", "scan": "PNG", "x.pdf": "PDF"}
+    for name, kind in kinds.items():
+        Image.fromarray(X[0]).save(tmp_path / "a" / name, kind)
+    train = read(str(tmp_path)).train
+    assert len(train.y) == 6 and train.notes == ["Skipped 1 stray file(s), such as a/x.pdf."]
+
+
+def test_16_bit_colour_beside_bytes(tmp_path):
+    colour = np.random.default_rng(0).integers(1024, size=(8, 8, 3)).astype(">u2")
+    fill(tmp_path, X[:2], "ab")
+    (tmp_path / "a" / "deep.png").write_bytes(deep_png(colour, 2))
     x = read(str(tmp_path)).train.x
     assert (x[1] == colour).all() and (x[[0, 2], ..., 0] == 257 * X[:2].astype(int)).all()
     (tmp_path / "a" / "deep.ppm").write_bytes(b"P6 8 8 65535\n" + colour.tobytes())

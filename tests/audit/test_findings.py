@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from PIL import Image
 from sklearn.datasets import load_digits
+from tables import visits
 
 from paperlib import cover_complexity
 
@@ -43,7 +44,8 @@ def test_a_long_list_says_how_much_is_shown_and_the_file_has_all(save, suspects,
     table = blobs(400, wrong).assign(**{"Patient ID": [f"{row:05}" for row in range(400)]})
     file = save("Trees\n\n" + table.to_csv(index=False))
     rows, summary = suspects(file, "--report", tmp_path / "report.html")
-    assert list(rows[0]) == ["set", "row", "label", "nearest_label", "score", "id"]
+    assert list(rows[0]) == ["set", "row", "label", "nearest_label", "score", "id", "suspect"]
+    assert [row["suspect"] for row in rows] == ["True"] * 27 + ["False"] * 373
     assert {(row["row"], row["id"]) for row in rows[:27]} == {
         (f"{r + 4}", f"{r:05}") for r in wrong
     }
@@ -79,7 +81,7 @@ def test_copies_are_named_in_groups(save, measured, command):
     pair = result["closest_pair"]
     assert (pair["distance"], set(pair["points"])) == (0, {"row 6", "row 11"})
     summary = " ".join(command("cover", file, "--test", test).split())
-    assert "train row 2 = test row 2 (ash)" in summary and "bounds are void" in summary
+    assert "train row 2 (ash) = test row 2 (ash)" in summary and "bounds are void" in summary
 
 
 def test_the_error_of_the_largest_class_stands_beside_the_others(save, measured):
@@ -124,3 +126,37 @@ def test_the_report_pictures_a_mislabelled_picture(tmp_path, suspects):
     words = re.sub(r'data:image/png;base64,[^"]+', "", page)
     assert "http" not in words and words.count("src=") == words.count('src=""')
     assert words.count("prefers-color-scheme: dark") == 1 + words.count("<figure>") == 3
+
+
+def test_every_picture_in_two_classes_is_named(tmp_path, measured):
+    x, y = load_digits(n_class=2, return_X_y=True)
+    for row, label in [*enumerate(y[:40]), *((row, 1 - y[row]) for row in (3, 8, 20))]:
+        (folder := tmp_path / "set" / str(label)).mkdir(parents=True, exist_ok=True)
+        Image.fromarray(15 * x[row].reshape(8, 8).astype(np.uint8)).save(folder / f"{row}.png")
+    result = measured(tmp_path / "set", "--report", tmp_path / "report.html")
+    pairs = [[f"0/{row}.png", f"1/{row}.png"] for row in (20, 3, 8)]
+    assert [group["points"] for group in result["conflicts"]] == pairs
+    section = (tmp_path / "report.html").read_text("utf-8").partition("picture under two labels")[2]
+    assert all(f'alt="{name}"' in section for pair in pairs for name in pair)
+
+
+def test_the_rows_just_below_the_line_are_shown_as_such(save, suspects, tmp_path):
+    rng = np.random.default_rng(0)
+    y = np.arange(120) % 2
+    table = pd.DataFrame({"a": rng.normal(size=120) + 2.5 * y, "label": y})
+    rows, summary = suspects(save(table.to_csv(index=False)), "--report", tmp_path / "report.html")
+    following = next(row for row in rows if row["suspect"] == "False")
+    assert f"fall short of being suspects row {following['row']} (" in summary
+    assert (
+        f"row {following['row']}<"
+        in (tmp_path / "report.html").read_text("utf-8").split("Next in")[1]
+    )
+
+
+def test_the_option_names_the_groups(save, measured, refusal):
+    table, y = visits(name="Ward")
+    file = save(table.assign(label=y).to_csv(index=False))
+    result = measured(file, "--group", "ward")
+    assert result["group"] == "Ward" and result["expected_error"][0] > 0.35
+    assert "Ward" not in result["columns"]
+    assert "neither the label" in refusal("cover", file, "--group", "label")

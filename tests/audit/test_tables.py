@@ -75,6 +75,19 @@ SAME = {
     "typeset numbers": SEMICOLONS.replace(";1065,", ";1\u00a0065,"),
     "units": TABLE.assign(alcohol=TABLE.alcohol.map("{}%".format)).to_csv(index=False),
     "a unit in each cell": TABLE.assign(ash=TABLE.ash.map("{} g/l".format)).to_csv(index=False),
+    **{
+        f"prices as {form}": TABLE.assign(ash=TABLE.ash.map(form.format)).to_csv(index=False)
+        for form in ("₹{}", "CHF {}", "{} zł", "R$ {}", "Rs. {}", "{} EUR")
+    },
+    "dollars in thousands": TABLE.assign(
+        proline=(10 * TABLE.proline).map("${:,.0f}".format)
+    ).to_csv(index=False),
+    "lakhs": TABLE.assign(
+        proline=[f"{p // 100:.0f},{p % 100:02.0f},000" for p in TABLE.proline]
+    ).to_csv(index=False),
+    "the header again": with_line(60, lambda line: f"{line}\n\ufeff{CSV.splitlines()[0]}"),
+    "a row of units": with_line(1, lambda line: line + "\n" + "mg," * 13),
+    "a heading above some names": "Acids,,Other,Other" + ",Rest" * 9 + ",\n" + CSV,
     "debits": TABLE.assign(ash=TABLE.ash.map("({})".format)).to_csv(index=False),
     "upper case": CSV.upper(),
     "label first": TABLE.iloc[:, ::-1].to_csv(index=False),
@@ -338,3 +351,95 @@ def test_a_test_file_is_matched_by_name_and_shares_the_rule(save):
 
 def test_a_common_scale_names_the_dominant_column(save, command):
     assert "'proline' holds" in command("cover", save(CSV), "--label", "Kind", "--scale", "common")
+
+
+def test_a_very_long_cell_is_no_stray_quote(save):
+    notes = [f"note {row}" if row != 40 else "long, " * 30_000 for row in ROWS]
+    assert cc(save(TABLE.assign(note=notes).to_csv(index=False))) == CLEAN
+
+
+FORMS = ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y", "%d %b %Y", "%B %d, %Y", "%d-%b-%y"]
+
+
+@pytest.mark.parametrize("form", [*FORMS, "%Y/%m/%d %H:%M", "%Y-%m-%dT%H:%M:%S+02:00"])
+@pytest.mark.parametrize("days", [ROWS, ROWS * 37 % 50], ids=["daily", "repeating"])
+def test_a_date_is_one_number(form, days, save):
+    dates = pd.Series(pd.Timestamp("2019-12-20") + pd.to_timedelta(days, "D"))
+    file = save(TABLE.assign(when=dates.dt.strftime(form)).to_csv(index=False))
+    assert cc(file) == by_definition(WINE.data.assign(when=days))
+
+
+def test_dates_as_a_type_and_with_gaps(tmp_path):
+    dates = pd.Series(pd.date_range("2020-01-01", periods=178)).mask(ROWS == 0)
+    expected = by_definition(WINE.data.assign(when=np.where(ROWS, ROWS, 89)))
+    for column in (dates, dates.dt.tz_localize("Asia/Tokyo"), dates.dt.date):
+        assert (
+            cover_complexity(WINE.data.assign(when=column), WINE.target).cover_complexity
+            == expected
+        )
+    TABLE.assign(when=dates).to_excel(file := tmp_path / "wine.xlsx", index=False)
+    assert cc(file) == expected
+
+
+@pytest.mark.parametrize(
+    "cells, words",
+    [
+        (["01/02/2024", "03/02/2024"], "day or with the month"),
+        (["13/02/2024", "02/14/2024"], "'02/14/2024' where a date"),
+        ([*(f"2024-01-{day}" for day in range(10, 30)), "soon"], "--missing soon"),
+    ],
+)
+def test_a_doubtful_date_is_named(cells, words, save, refusal):
+    file = save(TABLE.assign(when=np.resize(cells, 178)).to_csv(index=False))
+    assert words in refusal("cover", file, "--label", "Kind")
+
+
+def workbook(path, rows, merged=()):
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(list(row))
+    for cells in merged:
+        book.active.merge_cells(cells)
+    book.create_sheet("Old", 0).append(["Kind", "a"])
+    book["Old"].sheet_state = "hidden"
+    book.save(path / "wine.xlsx")
+    return path / "wine.xlsx"
+
+
+def test_a_merged_cell_holds_for_its_range_unless_it_is_a_title(tmp_path):
+    table = TABLE.assign(ash=np.where(ROWS < 30, 2.5, TABLE.ash))
+    merged = ["A1:N1", "C3:C32", "N3:N61"]
+    file = workbook(tmp_path, [["Wines"], table, *table.values], merged)
+    assert cc(file) == by_definition(table.drop(columns="Kind"))
+
+
+@pytest.mark.parametrize("lower", [["alcohol", "acid"], ["ash", "ash 2"]])
+def test_a_header_of_two_rows(lower, tmp_path):
+    rows = [["Main", None, *TABLE.columns[2:]], lower, *TABLE.values]
+    merged = ["A1:B1", *(f"{column}1:{column}2" for column in "CDEFGHIJKLMN")]
+    assert cc(workbook(tmp_path, rows, merged)) == CLEAN
+
+
+def test_a_workbook_with_decimal_commas_as_text(tmp_path):
+    table = TABLE.assign(
+        ash=TABLE.ash.astype(str)
+        .str.replace(".", ",")
+        .astype(object)
+        .where(ROWS % 9 > 0, TABLE.ash)
+    )
+    assert cc(workbook(tmp_path, [table, *table.values])) == CLEAN
+
+
+def test_labels_that_end_in_a_period_in_the_test_file_only(save, refusal):
+    dotted = TABLE[1::2].assign(Kind=TABLE.Kind + ".").to_csv(index=False)
+    train, test = save(TABLE[::2].to_csv(index=False)), save(dotted, "wine.test")
+    assert "--label-case ignore" in refusal("cover", train, "--test", test, "--label", "Kind")
+    assert found(train, test, label_case="ignore").cover.n_test == 89
+
+
+def test_too_many_rows_are_refused_before_they_are_read(save, monkeypatch):
+    monkeypatch.setattr("paperlib.audit.sheets.MAX_ROWS", 178)
+    assert cc(save(CSV)) == CLEAN
+    monkeypatch.delattr("paperlib.audit.sheets.Sheet.read")
+    with pytest.raises(InputError, match="the limit is 178 rows"):
+        found(save(CSV + CSV.splitlines(keepends=True)[1]))

@@ -21,22 +21,30 @@ from booklib.data import r_tables, toy
 from booklib.data.changes import with_wrong_labels
 from paperlib import cover_complexity
 from paperlib.datasets.images import load_pixels
+from paperlib.inputs.copies import place_in_group
 from paperlib.inputs.sample import as_sample
 
 SEEDS = range(100, 104)
+RARE = 14  # rows that are left of the smallest class
 TABLES = {
     "biopsies": ("MASS/biopsy", "class"),
     "penguins": ("modeldata/penguins", "species"),
     "Titanic": ("vcdExtra/Titanicp", "survived"),
     "credit": ("modeldata/credit_data", "Status"),
     "spam": ("DAAG/spam7", "yesno"),
+    "churn": ("modeldata/mlc_churn", "churn"),
+    "computing jobs": ("modeldata/hpc_data", "class"),
 }
 
 
 def sets():
     for name, (source, label) in TABLES.items():
         x, y = r_tables.load(source, label, 1500, 0)
-        yield name, "table", as_sample(x, y).sets[0], np.unique(y, return_inverse=True)[1]
+        x, y = as_sample(x, y).sets[0], np.unique(y, return_inverse=True)[1]
+        yield name, "table", x, y
+        if name in ("spam", "computing jobs"):
+            rows = (y != np.bincount(y).argmin()) | (place_in_group(y) < RARE)
+            yield f"{name}, one class rare", "table", x[rows], y[rows]
     yield "breast cancer", "table", *toy.load_table("breast-cancer")[:2]
     yield "digits", "images", *toy.load_table("digits")[:2]
     for name in ("mnist", "fashion-mnist"):

@@ -6,13 +6,18 @@ import pytest
 import torch
 from scipy.spatial.distance import cdist
 from scipy.stats import norm
+from sklearn.datasets import load_digits, load_iris
 from sklearn.dummy import DummyClassifier
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import cross_val_score
 from torch.nn.functional import cross_entropy
 
 from booklib.data.changes import with_wrong_labels
 from paperlib import cover_complexity
-from paperlib.diagnostics import probe_data, probes, suspects
-from paperlib.diagnostics.small_network import FOLDS, WIDTH, Networks
+from paperlib.diagnostics import probe_data, suspects
+from paperlib.diagnostics.probe_data import FOLDS
+from paperlib.diagnostics.small_network import WIDTH, Networks
 from paperlib.diagnostics.vote import SIZES, Voters
 
 
@@ -95,7 +100,7 @@ def test_both_sets_are_checked(columns):
 def test_rows_are_numbered_as_given_when_some_are_left_out():
     x, y = clouds(60, 12)
     labels = pd.Series(y).map({0: "a", 1: "b"})
-    labels[[0, 1, 40]] = None, "only one", "b"
+    labels[[0, 1, 40]], x[1] = (None, "only one", "b"), 30
     found = cover_complexity(pd.DataFrame(x), labels).suspects()
     assert found.row[0] == 40 and sorted(found.row) == list(range(2, 60))
 
@@ -114,13 +119,14 @@ def test_labels_that_nothing_predicts_give_no_suspects_and_no_estimate():
     assert not len(cover.learning_curve().plot().axes[0].lines[0].get_xdata())
 
 
-def test_large_sets_are_sampled_and_say_so(monkeypatch):
+@pytest.mark.parametrize("shape", [(-1, 3), (-1, 3, 1)], ids=["boosting", "vote"])
+def test_large_sets_are_sampled_and_say_so(shape, monkeypatch):
     monkeypatch.setattr(probe_data, "MOST_LEARNED", 200)
     monkeypatch.setattr(probe_data, "MOST_JUDGED", 150)
     monkeypatch.setattr(suspects, "MOST_VOTED", 100)
     x, y = clouds(1000, 12)
     noisy = with_wrong_labels(y, 0.02, 0)
-    cover = cover_complexity(x, noisy)
+    cover = cover_complexity(x.reshape(shape), noisy)
     assert leading(cover, 20) == {("train", row) for row in np.flatnonzero(noisy != y)}
     said = dict(cover.lines())
     assert "from 200 of the rows (judged on a sample of 150)" in said["Expected error"]
@@ -139,8 +145,7 @@ def test_the_forecast_holds_the_error_that_more_rows_bring():
 
 def test_the_answers_come_in_order_and_only_when_asked(monkeypatch):
     with monkeypatch.context() as patch:
-        patch.delattr(probes.ProbeData, "__post_init__")
-        patch.delattr(probes, "Probes")
+        patch.delattr(probe_data.ProbeData, "__post_init__")
         cover = cover_complexity(*clouds(120, 3))
     order = ["Majority error", "Expected error", "Suspect labels", "More data", "Cover complexity"]
     assert [heading for heading, _ in cover.lines() if heading in order] == order
@@ -154,3 +159,72 @@ def test_the_unit_of_the_data_changes_no_answer(factor):
     assert cover_complexity(x * factor, y).expected_error == pytest.approx(
         cover_complexity(x, y).expected_error
     )
+
+
+@pytest.mark.parametrize("size", [112, 120, 128, 129, 140])
+def test_few_wide_pictures_get_an_estimate_near_the_truth(size):
+    x, y = load_digits(n_class=2, return_X_y=True)
+    large = np.kron(x.reshape(-1, 8, 8), np.ones((3, 3)))
+    large += np.random.default_rng(0).normal(0, 2, large.shape)
+    cover = cover_complexity(large[:size], y[:size], large[200:], y[200:])
+    flat = large.reshape(len(y), -1)
+    truth = 1 - LogisticRegression().fit(flat[:size], y[:size]).score(flat[200:], y[200:])
+    assert cover.expected_error[0] == pytest.approx(truth, abs=0.04)
+
+
+def thresholds(rows=2000):
+    """Labels by a few thresholds among many idle columns, which trees find and distances do not."""
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.random((rows, 12))).assign(plan=rng.choice(list("abcd"), rows))
+    return table, (table[0] > 0.8) & (table[1] < 0.5) | (table.plan == "c") & (table[2] > 0.6)
+
+
+def test_boostings_error_is_near_that_of_scikit_learns_own_cross_validation():
+    table, y = thresholds()
+    y = with_wrong_labels(y.to_numpy(int), 0.1, 0)
+    theirs = cross_val_score(HistGradientBoostingClassifier(), pd.get_dummies(table).to_numpy(), y)
+    cover = cover_complexity(table, y)
+    assert cover.boosting_error == pytest.approx(1 - theirs.mean(), abs=0.02)
+    assert f"{cover.boosting_error:.1%} in cross-validation" in repr(cover)
+    assert (
+        cover_complexity(table.iloc[:, :12].to_numpy().reshape(-1, 3, 4), y).boosting_error is None
+    )
+
+
+def test_boosting_clears_rows_that_only_the_network_finds_hard():
+    table, y = thresholds()
+    noisy = with_wrong_labels(y.to_numpy(int), 0.02, 0)
+    suspects = cover_complexity(table, noisy).suspects().query("suspect").row
+    wrong = (noisy != y).to_numpy()
+    assert wrong[suspects].mean() > 0.85 and wrong[suspects].sum() > 0.85 * wrong.sum()
+
+
+@pytest.mark.parametrize("shift", [0.0, 0.6, 1.3, 3.0])
+@pytest.mark.parametrize("common", [1, 2])
+def test_rarity_alone_makes_no_suspect(shift, common):
+    x, y = clouds(1500, 6 * (common - 1), columns=4, classes=common)
+    y[:14], x[:14] = common, x[:14] + shift
+    suspects = cover_complexity(x, y).suspects().query("suspect")
+    assert (suspects.label == common).sum() <= 3
+
+
+def test_a_wrong_label_of_a_rare_class_is_a_suspect_all_the_same():
+    x, y = clouds(1500, 0, classes=1)
+    y[:17], x[:14] = 1, x[:14] + 4
+    cover = cover_complexity(x, y)
+    assert leading(cover, cover.n_suspects) >= {
+        ("train", 14),
+        ("train", 15),
+    }
+
+
+@pytest.mark.parametrize("with_test", [False, True])
+@pytest.mark.parametrize("rows, label", [([7], "setossa"), ([7, 9], "stosa"), ([7], "11")])
+def test_a_slip_of_the_pen_leads_the_list(rows, label, with_test):
+    iris = load_iris()
+    y = iris.target_names[iris.target].astype(object)
+    test = (iris.data[::2] + 0.01, y[::2].copy()) if with_test else ()
+    y[rows] = label
+    first = cover_complexity(iris.data, y, *test).suspects().head(len(rows))
+    assert first.row.tolist() == rows and first.suspect.all()
+    assert set(first.nearest_label) == {"setosa"}

@@ -1,12 +1,19 @@
 """The chapter "What can be proved about your model?" on a reader's files."""
 
+import pickle
 import runpy
+import sys
 
 import jupytext
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 import pytest
 from PIL import Image
+from sklearn.neural_network import MLPClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from tables import visits
 
 from booklib.build import notebooks
 from paperlib import InputError
@@ -16,6 +23,7 @@ from paperlib import InputError
 def rerun(tmp_path, monkeypatch):
     """Run the chapter's code with these parameters in this process, and return its variables."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", [*sys.path])
 
     def run(**parameters):
         code = []
@@ -90,3 +98,53 @@ def test_a_fault_of_the_model_file_is_named(rerun, tmp_path, source, cause):
     (tmp_path / "mine.py").write_text(source)
     with pytest.raises(InputError, match=cause):
         rerun(data="data.npz", model="mine.py")
+
+
+@pytest.fixture
+def trained_on_dummies(tmp_path):
+    """Saves two tables and a model in a folder of its own. It returns the model's test error."""
+
+    def save(inputs):
+        rng = np.random.default_rng(0)
+        table = pd.DataFrame({"soil": rng.choice(["clay", "sand", "loam"], 400)})
+        table["grams"], table["metres"] = rng.normal(5e4, 1e4, 400), rng.normal(1, 0.01, 400)
+        y = np.where(table.metres + 0.01 * (table.soil == "clay") > 1, "ash", "elm")
+        table.loc[399, "soil"] = None
+        x = inputs(pd.get_dummies(table, dtype=float))
+        model = make_pipeline(StandardScaler(), MLPClassifier(solver="lbfgs", random_state=0))
+        (tmp_path / "mine").mkdir()
+        (tmp_path / "mine" / "model.pk").write_bytes(pickle.dumps(model.fit(x[:250], y[:250])))
+        (tmp_path / "mine" / "neighbour.py").write_text("FILE = 'mine/model.pk'")
+        (tmp_path / "mine" / "model.py").write_text(
+            "import pathlib, pickle, neighbour\n"
+            "def load_model(): return pickle.loads(pathlib.Path(neighbour.FILE).read_bytes())"
+        )
+        for name, rows in [("train.csv", slice(250)), ("test.csv", slice(250, None))]:
+            table.assign(label=y)[rows].to_csv(tmp_path / name, index=False)
+        return 1 - model.score(x[250:], y[250:])
+
+    return save
+
+
+FILES = {"data": "train.csv", "test": "test.csv", "model": "mine/model.py"}
+
+
+def test_a_pipeline_gets_its_own_order_and_a_readable_curve(rerun, trained_on_dummies):
+    error = trained_on_dummies(lambda dummies: dummies)
+    page = rerun(**FILES, lender="network")
+    assert page["result"].test_error == pytest.approx(error) and error < page["borrowed"]
+    proved = page["result"].robust_accuracy(page["radii"])
+    assert 0.2 < (proved > 0.5).mean() < 0.8
+
+
+def test_a_model_that_fails_on_its_training_rows_stops_the_page(rerun, trained_on_dummies):
+    trained_on_dummies(lambda dummies: dummies.to_numpy()[:, ::-1])
+    with pytest.raises(InputError, match="soil_clay, soil_loam, soil_sand, grams, metres"):
+        rerun(**FILES)
+
+
+def test_patients_are_held_out_whole(rerun, tmp_path):
+    table, y = visits()
+    table.assign(label=y).to_csv(tmp_path / "visits.csv", index=False)
+    page = rerun(data="visits.csv")
+    assert page["result"].test_error > 0.3 and page["borrowed"] > 0.5

@@ -117,7 +117,8 @@ PROBES = Experiment(
     "probes",
     "a vote of up to 32 neighbours, five networks of 96 hidden units trained while it pays, and "
     "their blend, tuned by cross-validation; judged on the test set, and on the training set "
-    "alone; for a curve, the networks again on the last parts of a quarter of the training set",
+    "alone; principal axes share one unit; for a curve, the networks again on the last parts of a "
+    "quarter of the training set",
     _tasks,
     _compute,
 )
