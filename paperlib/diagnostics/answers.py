@@ -16,7 +16,7 @@ from paperlib.diagnostics.curve import LearningCurve
 from paperlib.diagnostics.dependence import giveaways, in_consecutive_folds, without
 from paperlib.diagnostics.predictor import load_predictor
 from paperlib.diagnostics.probe_data import ProbeData
-from paperlib.diagnostics.probes import Blend, Probe, Trial, trial
+from paperlib.diagnostics.probes import Blend, Probe, Redealt, Trial, trial
 from paperlib.diagnostics.small_network import SmallNetwork, smaller_networks
 from paperlib.diagnostics.suspects import rank_rows
 from paperlib.diagnostics.vote import Vote
@@ -26,6 +26,7 @@ from paperlib.reporting.summary import Line, Lines, listed
 from paperlib.system.devices import Device
 
 _WIDE = 32  # columns, from which the neighbours may know more than boosting does
+_FEW = 2500  # rows of a table, up to which the suspects come from two deals of the folds
 _CLEARLY = 0.05  # the least rise in error for which the order of the rows is reported
 
 
@@ -69,11 +70,14 @@ class Answers:
 
     @cached_property
     def _blend(self) -> Blend:
-        others: list[Probe] = [self._boosting] if self._boosting else []
+        probes: list[Probe] = [self._network, self._boosting] if self._boosting else [self._network]
+        if self._boosting and len(self._data.learned.x) <= _FEW:
+            probes = [Redealt(probe, self._data) for probe in probes]
+        network, *others = probes
         wide = len(self.sample.columns or self.sample.sets[0][0]) >= _WIDE
         if (wide or not others) and not self.sample.groups:
             others.append(Vote(self._data))
-        return Blend(self._data, self._network, others)
+        return Blend(self._data, network, others)
 
     @cached_property
     def _trial(self) -> Trial:

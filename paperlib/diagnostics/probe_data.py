@@ -69,10 +69,10 @@ class ProbeData:
 
         ends = np.cumsum([len(y) for y in sample.labels])
         self._groups = sample.groups or np.split(np.arange(ends[-1]), ends[:-1])
-        self._folds = np.arange(ends[-1]) % FOLDS  # of each group
+        self._turns = np.arange(ends[-1])  # in which each group is dealt to a fold
         first = pool[place_in_group(self._groups[0][pool]) == 0]
         by_class = first[np.argsort(sample.codes(0, first), kind="stable")]
-        self._folds[self._groups[0][by_class]] = np.arange(len(first)) % FOLDS
+        self._turns[self._groups[0][by_class]] = np.arange(len(first))
 
         some = sample.sets[0][pool[: max(_AXES, min(2000, 2**24 // sample.sets[0][0].size))]]
         self._centre, self.axes = some.mean(0, dtype=float), None
@@ -102,8 +102,13 @@ class ProbeData:
             number=numbers,
             place=np.full(len(numbers), -1) if part else self._places[numbers],
             group=groups,
-            fold=self._folds[groups],
+            fold=self._turns[groups] % FOLDS,
         )
+
+    def redealt(self, rows: Rows) -> Rows:
+        """In other folds, each of which has a fifth of each earlier one."""
+        turns = self._turns[rows.group]
+        return rows._replace(fold=(turns + turns // FOLDS) % FOLDS)
 
     def cells(self, rows: Rows) -> np.ndarray:
         """Their columns as in the table, with each text as one number. The texts come last."""

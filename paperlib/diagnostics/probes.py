@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import product
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -51,6 +51,19 @@ def trial(probe: Probe, data: ProbeData, rows: Rows) -> Trial:
     return Trial(float(wrong.mean()), len(data.learned.codes), judged)
 
 
+class Redealt:
+    """The mean of a probe and of its like on other folds. With few rows, one deal is a lottery."""
+
+    def __init__(self, first: Probe, data: ProbeData) -> None:
+        kind: Any = type(first)
+        self.first, self.data = first, data
+        self.second = kind(data.learning_from(data.redealt(data.learned)))
+        self.held_out = (first.held_out + self.second.held_out) / 2
+
+    def __call__(self, rows: Rows) -> np.ndarray:
+        return np.asarray(self.first(rows) + self.second(self.data.redealt(rows))) / 2
+
+
 class Blend:
     """The network, mixed with whichever other probe helps it most in cross-validation.
 
@@ -64,7 +77,7 @@ class Blend:
         def mixed(other: Probe, weight: float) -> np.ndarray:
             return np.asarray(weight * other.held_out + (1 - weight) * network.held_out)
 
-        choices = product(others or [network], np.arange(1, 8) / 8)
+        choices = product(others or [network], np.arange(8) / 8)
         self.other, self.weight = min(choices, key=lambda pair: loss(mixed(*pair), rows.codes))
         self.network, self.held_out = network, mixed(self.other, self.weight)
         shares = np.bincount(data.learned.codes, minlength=data.classes) / len(data.learned.codes)

@@ -13,7 +13,7 @@ from paperlib.diagnostics.vote import Vote
 
 MOST_VOTED = 5000  # rows of each set; in a larger one, the vote is asked only where there is doubt
 _DOUBT = 0.1  # the network's probability of all other classes
-_TYPICAL = 0.15  # a row is typical of a class if it is among this share that looks most like it
+_TYPICAL = 0.1  # a row is typical of a class if it is among this share that looks most like it
 _SLIPS = 3  # rows at most with one misspelt label
 
 

@@ -8,6 +8,7 @@ it gets several, and the best of them on each set is the one to beat.
 import warnings
 
 import numpy as np
+import pandas as pd
 from cleanlab.rank import get_label_quality_scores
 from harness import save
 from sklearn.ensemble import HistGradientBoostingClassifier
@@ -24,7 +25,7 @@ from paperlib.datasets.images import load_pixels
 from paperlib.inputs.copies import place_in_group
 from paperlib.inputs.sample import as_sample
 
-SEEDS = range(100, 104)
+SEEDS = range(100, 200)  # so many that the standard error of a lead is well below .01
 RARE = 14  # rows that are left of the smallest class
 TABLES = {
     "biopsies": ("MASS/biopsy", "class"),
@@ -76,11 +77,16 @@ if __name__ == "__main__":
     warnings.filterwarnings("ignore", "lbfgs failed to converge")
     rows = []
     for name, kind, x, y in sets():
-        runs = [precisions(kind, x, y, seed) for seed in SEEDS]
-        means = {key: np.mean([run[key] for run in runs]).round(3) for key in runs[0]}
-        ours, best = means.pop("paperlib"), max(means, key=means.get)
+        runs = pd.DataFrame(precisions(kind, x, y, seed) for seed in SEEDS)
+        ours = runs.pop("paperlib")
+        best = runs.mean().idxmax()
+        lead = ours - runs[best]
         rows.append(
-            {"set": name, "kind": kind, "rows": len(y), "paperlib": ours}
-            | {"cleanlab": means[best], "cleanlab's best classifier": best}
+            {
+                "Set": name,
+                "paperlib": f"{ours.mean():.3f}",
+                "cleanlab": f"{runs[best].mean():.3f}, by {best}",
+                "Our lead": f"{lead.mean():+z.3f} ± {lead.sem():.3f}",
+            }
         )
     save("suspects", rows, "cleanlab", "scikit-learn")
