@@ -87,21 +87,34 @@ def _is_header(first: list[str], below: list[list[str]], label: str | None) -> b
     return not like_data
 
 
-def _goes_on_with_names(second: list[str], below: list[list[str]]) -> bool:
-    """Whether the row under the header has words above numbers, and nothing that data would."""
+def _are_names(header: list[str]) -> bool:
+    """Whether each column has a name of its own. The first may hold the rows' names instead."""
+    return len(set(header)) == len(header) and all(header[1:])
+
+
+def _is_more_header(
+    first: list[str], second: list[str], below: list[list[str]], missing: Sequence[str]
+) -> bool:
+    """Whether the second row has words above numbers, and nothing that data would have."""
     columns = [(cell, rest) for cell, *rest in zip(second, *below, strict=False) if cell]
     if len(below) < 3 or any(_is_number(cell) or cell in rest for cell, rest in columns):
         return False
-    return any(not is_missing(cell) and all(map(_is_number, rest)) for cell, rest in columns)
+    words = sum(
+        not is_missing(cell, missing) and 2 * sum(map(_is_number, rest)) > len(rest)
+        for cell, rest in columns
+    )
+    return words >= (2 if _are_names(first) else 1)
 
 
 def _joined(upper: list[str], lower: list[str]) -> list[str]:
-    """One name for each column: the lower row's, or both where those are not distinct."""
+    """One name for each column. Below whole names stand units, and below headings names."""
     pairs = list(zip_longest(upper, lower, fillvalue=""))
-    names = [low or up for up, low in pairs]
-    if len(set(names)) < len(names):
-        names = [" ".join(dict.fromkeys(pair)).strip() for pair in pairs]
-    return names
+    for names in (upper, [low or up for up, low in pairs]):
+        if _are_names(names):
+            return names
+    headings = pd.Series(upper).replace("", None).ffill().fillna("")
+    pairs = list(zip_longest(headings, lower, fillvalue=""))
+    return [" ".join(dict.fromkeys(pair)).strip() for pair in pairs]
 
 
 def _names(header: list[str], below: list[list[str]]) -> list[str]:
@@ -150,7 +163,7 @@ class Sheet:
         ):
             second = list(map(as_written, below[0])) if below else []
             self.headers = [head[top][1]]
-            if not options.header and _goes_on_with_names(second, below[1:]):
+            if not options.header and _is_more_header(first, second, below[1:], options.missing):
                 self.notes.append(f"Row {head[top + 1][0]} is taken for a part of the header.")
                 self.headers.append(below.pop(0))
                 row, first = head[top + 1][0], _joined(first, second)

@@ -186,7 +186,8 @@ def _read(path: Path, options: ReadOptions) -> Labelled:
     used = [i for i in used if names[i]]
     columns = pd.Index([names[i] for i in used])
     if columns.has_duplicates:
-        raise InputError(f"there is more than one column {columns[columns.duplicated()][0]!r}")
+        twice = columns[columns.duplicated()][0]
+        raise InputError(f"there is more than one column {twice!r}; rename it, or pass --skip")
     if not used:
         raise InputError("there is no column beside the labels; is --separator needed?")
     x = _typed_columns(frame, used, names, text, decimal, options).set_axis(columns, axis=1)

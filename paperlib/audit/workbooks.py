@@ -19,7 +19,7 @@ from paperlib.reporting.summary import listed
 
 
 def _cells(sheet: CalamineSheet, merges: bool) -> list[list[Any]]:
-    """A merged cell holds for its whole range, unless it is a title: alone in its row."""
+    """A merged cell holds for its whole range, unless it spans columns as a title or heading."""
     rows: list[list[Any]] = sheet.to_python()
     first_row, first_column = sheet.start or (0, 0)
     for (top, left), (bottom, right) in sorted(sheet.merged_cell_ranges) if merges else ():
@@ -27,7 +27,8 @@ def _cells(sheet: CalamineSheet, merges: bool) -> list[list[Any]]:
         across = range(left - first_column, min(right + 1 - first_column, sheet.width))
         if not (down and across) or min(down[0], across[0]) < 0:
             continue
-        if len(across) == 1 or rows[down[0]].count("") < sheet.width - 1:
+        below_data = down[0] > 0 and 2 * rows[down[0] - 1].count("") < sheet.width
+        if len(across) == 1 or (below_data and rows[down[0]].count("") < sheet.width - 1):
             for row, column in product(down, across):
                 rows[row][column] = rows[down[0]][across[0]]
     return [[]] * first_row + rows

@@ -138,7 +138,8 @@ def certify(
         error = f", of which {(~right[new]).mean():.2%} are wrong" if len(new) else ""
         notes.append(
             f"Column {groups.column!r} makes groups. The test error is over all rows, but the "
-            f"bounds count one row of each group that the training set lacks: {len(new):,}{error}."
+            f"bounds count one row of each group that the training set lacks: {len(new):,}{error}. "
+            f"{groups.advice}"
         )
     if evidence.refusal:
         notes.append(f"No Lipschitz bound, delta_f or radii: {evidence.refusal}.")

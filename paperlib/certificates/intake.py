@@ -16,7 +16,7 @@ from paperlib.errors import InputError
 from paperlib.inputs.arrays import as_labelled, as_labels
 from paperlib.inputs.copies import distinct_examples, place_in_group
 from paperlib.inputs.encoding import TableRule, encode
-from paperlib.inputs.frames import Table, labelled_rows, read_frames, refuse_group
+from paperlib.inputs.frames import Column, Table, labelled_rows, read_frames, refuse_group
 from paperlib.inputs.tensors import own_generator
 from paperlib.reporting.summary import listed
 
@@ -57,6 +57,13 @@ def _set_aside(table: Table, labels: np.ndarray, rows: np.ndarray) -> tuple[np.n
     return aside, np.sort(rest)
 
 
+def _spellings(cells: pd.Series, column: Column) -> pd.Series:
+    """A few of the cells, if they are numbers or dates that were written as text."""
+    if cells.dtype.kind != "O" or isinstance(column, pd.Categorical) or column.ndim > 1:
+        return cells.iloc[:0]
+    return cells.dropna().drop_duplicates().iloc[:100]
+
+
 def take_in(x: Any, y: Any, keep: Collection[Any], group: Any) -> Intake:
     """Check the arguments of a certifier. A data frame follows the rule for tables."""
     if not isinstance(x, pd.DataFrame):
@@ -67,12 +74,13 @@ def take_in(x: Any, y: Any, keep: Collection[Any], group: Any) -> Intake:
 
     x, y, labelled = labelled_rows(x, y)
     table, labels = read_frames(x, None, keep, group), as_labels(y, len(x))
-    rows, notes, known = np.arange(len(x)), [*table.notes], ()
+    rows, notes = np.arange(len(x)), [*table.notes]
+    known: tuple[Column, ...] = ()
     if table.groups:
         rows = table.groups.representatives()
         notes.append(
             f"Column {table.groups.column!r} makes {len(rows):,} groups. One random row of each is "
-            "used, and the bound is for a random row of a new group."
+            f"used, and the bound is for a random row of a new group. {table.groups.advice}"
         )
     measured = x.loc[:, x.columns.isin(table.names)]
     if any(kind.kind not in "biuf" for kind in measured.dtypes) or measured.isna().any(axis=None):
@@ -81,7 +89,8 @@ def take_in(x: Any, y: Any, keep: Collection[Any], group: Any) -> Intake:
         points, origins, _, steps = encode(table.names, table.columns, known)
         notes.append(f"{len(aside):,} rows settled the texts and the medians, and do not count.")
         notes += steps
-    rule = TableRule(table.names, known, table.grouping)
+    spellings = (_spellings(c, kind) for (_, c), kind in zip(measured.items(), known, strict=False))
+    rule = TableRule(table.names, known, (*spellings,), table.grouping)
     if not known:
         points = rule.points(x)
     numbers, classes = np.flatnonzero(labelled)[rows], np.unique(labels)

@@ -48,7 +48,8 @@ def _named_input(table: Table, columns: dict[str, Any], wanted: str) -> np.ndarr
         if is_missing(value):
             return np.asarray(pd.isna(column))
         if isinstance(column, pd.Categorical):
-            return np.asarray(column == value)
+            whole = value.removesuffix(".0") if np.isfinite(number(value)) else value
+            return np.asarray(column == (value if value in column.categories else whole))
         if np.isfinite(number(value)):
             return np.asarray(column == number(value))
     if wanted in map(str, table.identifiers):
@@ -66,7 +67,14 @@ def model_inputs(
 
     A model with ``feature_names_in_`` gets those columns, in its own order.
     """
-    ends = ("_train", "_test")
+    ends, names = ("_train", "_test"), getattr(model, "feature_names_in_", ())
+    (x, y), (x_test, _) = given
+    if (
+        isinstance(x, np.ndarray)
+        and isinstance(x_test, pd.DataFrame)
+        and x.shape[1:] == (len(names),)
+    ):
+        given = [(pd.DataFrame(x, columns=names), y), given[1]]  # an array has the model's order
     if not isinstance(given[0][0], pd.DataFrame):
         refuse_group(group)
         pairs = [as_labelled(*part, end) for part, end in zip(given, ends, strict=True)]
@@ -75,10 +83,15 @@ def model_inputs(
 
     frames, ys, labelled = zip(*(labelled_rows(x, y) for x, y in given), strict=True)
     table = read_frames(frames[0], frames[1], keep, group)
+    if table.groups and not table.groups.in_test:
+        raise InputError(
+            f"column {table.groups.column!r} makes groups, so x_test needs it too. If the test "
+            "rows are independent of all others, give each a new value"
+        )
     known = [column[: table.n_train] for column in table.columns]
     notes, as_dummies = [*table.notes], None
     learned = any(isinstance(c, np.ndarray) and np.isnan(c).any() for c in table.columns)
-    if len(names := getattr(model, "feature_names_in_", ())):
+    if len(names):
         columns = dict(zip(map(str, table.names), table.columns, strict=True))
         x = np.column_stack([_named_input(table, columns, str(name)) for name in names])
         if learned:

@@ -16,18 +16,26 @@ _GIVEN_AWAY = 0.05  # of the majority's error
 _STRETCHES = 6  # in each fold
 
 
-def _neighbours_are_alike(x: np.ndarray, codes: np.ndarray) -> bool:
+def _neighbours_are_alike(x: np.ndarray, codes: np.ndarray, time: int | None) -> bool:
     """Whether, within the classes, some column's value foretells that of the next row.
 
-    A column with few values does not count: sorting by it is enough to have that effect.
+    Sorting independent rows has that effect too. So a column with few values does not count, and
+    beside a measurement by which the file is sorted, the rest must be very much alike.
     """
+    steps = np.diff(x, axis=0)
+    turns = np.minimum((steps > 0).mean(0), (steps < 0).mean(0))
     graded = (np.diff(np.sort(evenly_spaced(x, 1000), axis=0), axis=0) > 0).sum(0) >= 10
+    is_key = graded & (turns < 0.1 * (steps != 0).mean(0)) & (np.arange(x.shape[1]) != time)
     order = np.argsort(codes, kind="stable")
-    x = x[:, graded][order]
+    x = x[order]
     for part in np.split(x, np.flatnonzero(np.diff(codes[order])) + 1):
         part -= part.mean(0)
+    keys, x = x[:, is_key], x[:, graded & ~is_key]
+    if is_key.any():
+        x = x - keys @ np.linalg.lstsq(keys, x)[0]
     correlations = np.einsum("ij,ij->j", x[1:], x[:-1]) / np.einsum("ij,ij->j", x, x).clip(1e-12)
-    return bool(correlations.max(initial=0) > max(0.1, 3 / len(x) ** 0.5))
+    least = 0.75 if is_key.any() else max(0.1, 3 / len(x) ** 0.5)
+    return bool(correlations.max(initial=0) > least)
 
 
 def in_consecutive_folds(data: ProbeData) -> ProbeData | None:
@@ -40,7 +48,8 @@ def in_consecutive_folds(data: ProbeData) -> ProbeData | None:
     order = np.lexsort((rows.number, dates))
     order = order[place_in_group(rows.group[order]) == 0]
     codes = rows.codes[order]
-    if len(order) < _FEWEST or not _neighbours_are_alike(rows.x[order], codes):
+    clock = time if data.axes is None else None
+    if len(order) < _FEWEST or not _neighbours_are_alike(rows.x[order], codes, clock):
         return None
     position = np.arange(len(order)) / len(order)
     # In a file that is sorted by class, a fold would take whole classes with it.

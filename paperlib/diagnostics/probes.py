@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from paperlib.diagnostics.probe_data import ProbeData, Rows
-from paperlib.inputs.groups import standard_error
+from paperlib.inputs.groups import group_means
 
 
 class Probe(Protocol):
@@ -41,14 +41,15 @@ def loss(probabilities: np.ndarray, codes: np.ndarray) -> float:
 
 
 def trial(probe: Probe, data: ProbeData, rows: Rows) -> Trial:
-    """How often the probe is wrong on these rows. A tie counts as a fair draw."""
+    """How often the probe is wrong on a row of a random group. A tie counts as a fair draw."""
     probabilities = probe(rows)
     best = probabilities == probabilities.max(1, keepdims=True)
     wrong = 1 - best[np.arange(len(best)), rows.codes] / best.sum(1)
-    judged = len(np.unique(rows.group))
-    if judged < len(wrong) and (spread := standard_error(wrong, rows.group)):
-        judged = int(np.clip(wrong.var() / spread**2, judged, len(wrong)))
-    return Trial(float(wrong.mean()), len(data.learned.codes), judged)
+    means = group_means(wrong, rows.group)
+    error, judged = float(means.mean()), len(means)
+    if judged < len(wrong) and means.var() > 0:
+        judged = int(np.clip(error * (1 - error) * (judged - 1) / means.var(), judged, len(wrong)))
+    return Trial(error, len(data.learned.codes), judged)
 
 
 class Redealt:
@@ -83,7 +84,8 @@ class Blend:
         shares = np.bincount(data.learned.codes, minlength=data.classes) / len(data.learned.codes)
         guess = np.broadcast_to(shares, self.held_out.shape)
         gain = brier(guess, rows.codes) - brier(self.held_out, rows.codes)
-        self.informed = bool(gain.mean() > 2 * standard_error(gain, rows.group))
+        gain = group_means(gain, rows.group)
+        self.informed = bool(gain.mean() > 2 * gain.std() / len(gain) ** 0.5)
 
     def __call__(self, rows: Rows) -> np.ndarray:
         return np.asarray(self.weight * self.other(rows) + (1 - self.weight) * self.network(rows))

@@ -1,20 +1,16 @@
 """Which labels are wrong? Each row is judged by probes that have not seen it."""
 
-import re
-from difflib import SequenceMatcher
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 from paperlib.diagnostics.probe_data import ProbeData
 from paperlib.diagnostics.probes import Blend, Probe
+from paperlib.diagnostics.slips import slips_of_the_pen
 from paperlib.diagnostics.vote import Vote
 
 MOST_VOTED = 5000  # rows of each set; in a larger one, the vote is asked only where there is doubt
 _DOUBT = 0.1  # the network's probability of all other classes
 _TYPICAL = 0.1  # a row is typical of a class if it is among this share that looks most like it
-_SLIPS = 3  # rows at most with one misspelt label
 
 
 def least_suspicious_score(classes: int) -> float:
@@ -47,46 +43,25 @@ def _scores(data: ProbeData, blend: Blend, part: int) -> np.ndarray:
     return judged
 
 
-def _merely_rare(data: ProbeData, blend: Blend, codes: np.ndarray, score: np.ndarray) -> np.ndarray:
+def _merely_rare(table: pd.DataFrame, data: ProbeData, blend: Blend) -> np.ndarray:
     """The rows whose label is improbable only because its class is rare.
 
-    They are typical of the class, or else the probes cannot recognize the class at all.
+    Such a row is typical of its class, or else the probes cannot recognize the class at all.
     """
-    typical = 1 - score >= np.quantile(blend.held_out, 1 - _TYPICAL, axis=0)[codes]
-    sizes = np.bincount(codes)
+    codes, own = np.searchsorted(data.sample.classes, table.label.tolist()), 1 - table.score
+    sizes, least = np.bincount(codes), 1 - least_suspicious_score(data.classes)
+    shares = sizes / len(codes)
+    usual = np.maximum(np.quantile(blend.held_out, 1 - _TYPICAL, axis=0), shares / 3)
+    typical = own.to_numpy() >= usual[codes]
     by_chance = _TYPICAL * sizes + 2 * np.sqrt(_TYPICAL * (1 - _TYPICAL) * sizes)
-    unrecognized = np.bincount(codes, typical) <= by_chance
-    rare = sizes / len(codes) < 0.5 / data.classes
-    return np.asarray(rare[codes] & (typical | unrecognized[codes]))
 
-
-def _misspells(label: Any, other: Any) -> bool:
-    """Whether two labels are nearly the same word. Classes 1 and 2 are not."""
-    first, second = [re.sub(r"\d", "", str(name)).casefold() for name in (label, other)]
-    return first != second and SequenceMatcher(None, first, second).ratio() >= 0.75
-
-
-def _slips(data: ProbeData, blend: Blend) -> pd.DataFrame:
-    """The training rows whose label is a slip of the pen for that of the large class they lie in.
-
-    It is spelled nearly alike. Or it occurs once, beside classes that are all large, on a row that
-    lies no further out than the others do.
-    """
-    sample, learned = data.sample, data.learned
-    numbers = np.union1d(sample.kept[0], sample.left_out)
-    labels = sample.labels[0][numbers]
-    _, place, sizes = np.unique(labels, return_inverse=True, return_counts=True)
-    few, found = np.flatnonzero(sizes[place] <= _SLIPS), []
-    class_sizes = np.bincount(learned.codes, minlength=data.classes)
-    if len(few) and len(few) <= 0.05 * len(numbers):
-        rows = data.rows(0, numbers[few])
-        for row, x, code in zip(few, rows.x, blend(rows).argmax(1), strict=True):
-            members, other = learned.x[learned.codes == code], sample.classes[code]
-            out = np.linalg.norm(np.vstack([members, x]) - members.mean(0), axis=1)
-            stray = sizes[place[row]] == 1 and class_sizes.min() >= 10 and out[-1] <= out[:-1].max()
-            if len(members) >= 5 * sizes[place[row]] and (stray or _misspells(labels[row], other)):
-                found.append(("train", numbers[row], labels[row], other, 1.0))
-    return pd.DataFrame(found, columns=["set", "row", "label", "nearest_label", "score"])
+    # Wrong labels come from all classes, and turn up in the others too, unlike a hidden class.
+    doubted = np.bincount(codes, own < least)
+    in_one_class = table.groupby([codes, "nearest_label"]).size().groupby(level=0).max().to_numpy()
+    unlike_noise = (in_one_class >= 0.8 * sizes) | (2 * doubted > doubted.sum())
+    hidden = unlike_noise & (doubted > 0.9 * sizes - 1)
+    unrecognized = hidden | (np.bincount(codes, typical) <= by_chance)
+    return np.asarray((shares < least)[codes] & (typical | unrecognized[codes]))
 
 
 def rank_rows(data: ProbeData, blend: Blend) -> pd.DataFrame:
@@ -104,9 +79,12 @@ def rank_rows(data: ProbeData, blend: Blend) -> pd.DataFrame:
         tables.append(pd.DataFrame(columns))
     table = pd.concat(tables).sort_values("score", ascending=False, kind="stable")
     line = least_suspicious_score(data.classes)
-    codes, score = np.searchsorted(sample.classes, table.label.tolist()), table.score.to_numpy()
-    table["score"] = np.where(_merely_rare(data, blend, codes, score), score.clip(max=line), score)
+    table["score"] = np.where(
+        _merely_rare(table, data, blend), table.score.clip(upper=line), table.score
+    )
     table["suspect"] = (table.score > line) & blend.informed
-    if len(slips := _slips(data, blend)):
-        table = pd.concat([slips.assign(suspect=True), table]).drop_duplicates(["set", "row"])
+    if len(slips := slips_of_the_pen(data, blend, tables[0])):
+        table = pd.concat([slips.assign(set="train", score=1.0, suspect=True), table])[
+            table.columns
+        ].drop_duplicates(["set", "row"])
     return table.sort_values("score", ascending=False, kind="stable", ignore_index=True)

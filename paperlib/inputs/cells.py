@@ -15,13 +15,14 @@ from paperlib.inputs.dates import is_date, times
 _MISSING = frozenset({"", "?", "na", "n/a", "#n/a", "<na>", "nan", "null"})  # in any letter case
 LISTS = (list, tuple, np.ndarray)
 _CODES = "AED|AUD|BRL|CAD|CHF|CNY|CZK|DKK|EUR|GBP|HKD|HUF|IDR|ILS|INR|JPY|KRW|MXN|NGN|NOK|NZD|PLN"
-_CODES += r"|RUB|SEK|SGD|THB|TRY|UAH|USD|ZAR|Rs\.?|Rp|kr\.?|Fr\.|zł|Kč"
-_CURRENCY = rf"(?:(?:US|[ACR])?[$¢-¥฿\u20a0-\u20c0]|{_CODES})"
+_CODES += r"|RUB|SEK|SGD|THB|TRY|UAH|USD|ZAR|Rs\.?|Rp|RM|R(?= )|kr\.?|Fr\.|zł|Kč"
+_CURRENCY = rf"(?:[A-Z]{{1,2}}\$|[$¢-¥฿\u20a0-\u20c0]|{_CODES})"
 # Typeset numbers have a true minus sign, a unit, and spaces or apostrophes between thousands.
 _ORNAMENT = re.compile(
     rf"(?:^|(?<=^-)){_CURRENCY}\s?|\s?(?:%|{_CURRENCY})$|(?<=\d)[\s'’](?=\d{{3}}(?!\d))"
 )
 _PRICE = re.compile(rf"[-(]?{_CURRENCY}.*,")  # its comma parts thousands, if three digits follow
+_ABROAD = re.compile("€|Rp|IDR|EUR|kr")  # a point may part their thousands
 _WHOLE = r"\d+|[1-9]\d{0,2}(,\d{3})+|[1-9]\d?(,\d\d)+,\d{3}"  # the last as in India
 _NUMBER = re.compile(rf"[-+]?(({_WHOLE})(\.\d*)?|\.\d+)([eE][-+]?\d+)?", re.ASCII)
 _PLAIN = {mark: re.compile(rf"-?\d+([{mark}]\d+)?", re.ASCII) for mark in ".,"}
@@ -46,6 +47,7 @@ def number(cell: str, decimal: str = ".") -> float:
     if _PLAIN[decimal].fullmatch(cell):
         return float(cell.replace(",", "."))
     plain = _ORNAMENT.sub("", _DEBIT.sub(r"-\1\2", cell.replace("\u2212", "-")))
+    plain = _DEBIT.sub(r"-\1\2", plain)  # the currency may stand outside the brackets
     plain = plain if decimal == "." else plain.translate(SWAP_MARKS)
     if _NUMBER.fullmatch(plain):
         return float(plain.replace(",", ""))
@@ -74,7 +76,8 @@ def decimal_mark(cells: Iterable[str], doubt_points: bool) -> str | None:
     for cell in cells:
         point, comma = number(cell), number(cell, ",")
         votes += math.isnan(comma) - math.isnan(point)
-        if abs(point - comma) > 0 and (doubt_points or "," in cell) and not _PRICE.match(cell):
+        in_doubt = not _PRICE.match(cell) if "," in cell else doubt_points or _ABROAD.search(cell)
+        if abs(point - comma) > 0 and in_doubt:
             doubtful = cell
     if doubtful and not votes:
         raise InputError(
@@ -122,15 +125,22 @@ def holds_lists(column: pd.Series) -> bool:
 
 def _as_times(
     column: pd.Series, texts: np.ndarray, places: np.ndarray, advice: Callable[[str], str]
-) -> pd.Series:
-    """A column of dates, from its distinct texts. Those of missing cells are empty."""
+) -> pd.Series | None:
+    """A column of dates, from its distinct texts, which are empty for missing cells.
+
+    If many are no dates, as seasons and codes may be, it is none.
+    """
+    some = texts[texts != ""][:100]
+    if not len(some) or sum(map(is_date, some)) < 0.8 * len(some):
+        return None
     try:
         values = times(texts.tolist())
     except InputError as error:
-        raise InputError(
-            f"in column {column.name!r}, {error}; write the year first. {advice('')}"
-        ) from error
-    if (stray := (np.isnat(values) & (texts != ""))[places]).any():
+        raise InputError(f"in column {column.name!r}, {error}. {advice('')}") from error
+    stray = (np.isnat(values) & (texts != ""))[places]
+    if stray.mean() > 0.1:
+        return None
+    if stray.any():
         cell = texts[places[stray.argmax()]]
         raise InputError(
             f"row {column.index[stray.argmax()]}, column {column.name!r} holds {cell[:40]!r} "
@@ -163,11 +173,11 @@ def typed(
     texts = [*map(retyped, distinct), ""]  # the place of an empty cell is -1
     absent = np.array([is_missing(text, missing) for text in texts])
     if not as_text:
-        present = list(compress(texts, ~absent))
-        if present and sum(map(is_date, present[:100])) >= len(present[:100]) * 0.8:
-            return _as_times(column, np.where(absent, "", np.array(texts, object)), places, advice)
+        filled = np.where(absent, "", np.array(texts, object))
+        if (dates := _as_times(column, filled, places, advice)) is not None:
+            return dates
         values = np.full(len(texts), np.nan)
-        values[~absent] = _numbers(present, decimal)
+        values[~absent] = _numbers(list(compress(texts, ~absent)), decimal)
         stray = ~np.isfinite(values) & ~absent
         if not stray.any():
             return pd.Series(values[places], column.index, name=column.name)

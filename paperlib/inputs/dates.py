@@ -11,10 +11,12 @@ _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _YEAR, _CLOCK = r"[12]\d{3}", r"([ T]\d\d?:\d\d.*)?"
 _IN_NUMBERS = re.compile(rf"(\d\d?)([./-])(\d\d?)\2({_YEAR}|\d\d){_CLOCK}")
 _UNAMBIGUOUS = re.compile(
-    rf"({_YEAR}[./-]\d\d?[./-]\d\d?|{_YEAR}-(0\d|1[0-2])|(\d\d?\.?[ -])?{_MONTH}[ -]{_YEAR}"
+    rf"({_YEAR}[./-]\d\d?[./-]\d\d?|{_YEAR}-(0\d|1[0-2])|(\d\d?\.?[ -]?)?{_MONTH}[ -]?{_YEAR}"
     rf"|\d\d?[ -]{_MONTH}[ -]\d\d|{_MONTH} \d\d?,? {_YEAR}),?{_CLOCK}",
     re.IGNORECASE,
 )
+# The day of the week says nothing new, and pandas knows no zone by a name such as EST.
+_TRIMMINGS = re.compile(r"^(?i:mon|tue|wed|thu|fri|sat|sun)\w*,? |(?<=:\d\d) [A-Z]{3,4}$")
 
 
 def _in_numbers(text: str) -> re.Match[str] | None:
@@ -25,29 +27,35 @@ def _in_numbers(text: str) -> re.Match[str] | None:
 
 def is_date(text: str) -> bool:
     """Whether a cell has the form of a date, with or without a time of day."""
+    text = _TRIMMINGS.sub("", text)
     return bool(_UNAMBIGUOUS.fullmatch(text) or _in_numbers(text))
 
 
 def _day_comes_first(dates: list[re.Match[str]]) -> bool:
-    if any(int(date[1]) > 12 or date[2] == "." for date in dates):
-        return True
-    doubtful = [date[0] for date in dates if int(date[1]) != int(date[3])]
-    if doubtful and all(int(date[3]) <= 12 for date in dates):
-        raise InputError(f"{doubtful[0]!r} could start with the day or with the month")
-    return False
+    first, second, last = ({int(date[part]) for date in dates} for part in (1, 3, 4))
+    doubt = f"{dates[0][0]!r} could be read in several ways; write the year first, with four digits"
+    if max(last) <= 31 and max(second) <= 12 and len(last) > max(len(first), 12):
+        raise InputError(doubt)  # the days seem to come last
+    if max(first | second) > 12:
+        return max(first) > 12
+    if {1} in (first, second):  # the first of each month
+        return first == {1}
+    if dates[0][2] != "." and any(int(date[1]) != int(date[3]) for date in dates):
+        raise InputError(doubt)
+    return True
 
 
 def times(texts: list[str]) -> np.ndarray:
-    """Each text's time in UTC, or NaT. Any one of them may show that the day comes first.
+    """Each text's time, or NaT. Any one of them may show that the day comes first.
 
     >>> times(["01/02/2024", "13/02/2024 06:30", "soon"]).astype(str).tolist()
     ['2024-02-01T00:00:00.000000', '2024-02-13T06:30:00.000000', 'NaT']
     """
-    found = {text: parts for text in texts if (parts := _in_numbers(text))}
-    month_first = r"\3/\1/\4\5" if _day_comes_first([*found.values()]) else r"\1/\3/\4\5"
-    spelled = [found[text].expand(month_first) if text in found else text for text in texts]
-    dates = [text if is_date(text) else None for text in spelled]
-    # pandas would swap a month beyond 12 with the day.
-    dates = [None if d and (parts := _in_numbers(d)) and int(parts[1]) > 12 else d for d in dates]
+    dates = [_TRIMMINGS.sub("", text) if is_date(text) else None for text in texts]
+    found = {place: parts for place, text in enumerate(dates) if (parts := _in_numbers(text or ""))}
+    day, month = (1, 3) if found and _day_comes_first([*found.values()]) else (3, 1)
+    for place, parts in found.items():
+        month_first = f"{parts[month]}/{parts[day]}/{parts[4]}{parts[5] or ''}"
+        dates[place] = month_first if int(parts[month]) <= 12 else None  # pandas would swap them
     parsed = pd.to_datetime(pd.Series(dates), format="mixed", errors="coerce", utc=True)
     return np.asarray(parsed.dt.tz_localize(None), "datetime64[us]")

@@ -13,7 +13,7 @@ import pandas as pd
 
 from paperlib.errors import InputError
 from paperlib.inputs.arrays import as_points, in_same_order
-from paperlib.inputs.frames import Column, column_values
+from paperlib.inputs.frames import Column, column_values, with_named_index
 from paperlib.inputs.groups import Identifier, find_groups, keys_of
 from paperlib.inputs.limits import check_size
 from paperlib.reporting.summary import joined
@@ -98,11 +98,13 @@ class TableRule:
     Attributes:
         names: The columns that it takes; none if it was not trained on a table.
         known: Their cells in the rows that were set aside; none if all are plain numbers.
+        spellings: Some cells of each as they were written, which show a unit or the form of dates.
         identifiers: Those that can make groups, with the training table's keys.
     """
 
     names: tuple[Any, ...] = ()
     known: tuple[Column, ...] = ()
+    spellings: tuple[pd.Series, ...] = ()
     identifiers: tuple[Identifier, ...] = ()
 
     def points(self, x: Any) -> np.ndarray:
@@ -111,11 +113,14 @@ class TableRule:
             return as_points(x)
         x = in_same_order(x.loc[:, x.columns.isin(self.names)], pd.DataFrame(columns=self.names))
         if x.empty or not self.known:
-            return as_points(x)
+            return as_points(x if len(x) else [])
         columns = []
-        for (name, cells), known in zip(x.items(), self.known, strict=True):
+        for (name, cells), known, before in zip(x.items(), self.known, self.spellings, strict=True):
             is_text = isinstance(known, pd.Categorical)
-            columns.append(found := column_values(cells, as_text=is_text))
+            together = (
+                pd.concat([before.astype(object), cells.astype(object)]) if len(before) else cells
+            )
+            columns.append(found := column_values(together, as_text=is_text)[len(before) :])
             fits = found.shape[1:] == known.shape[1:] or pd.isna(found).all()
             if isinstance(found, pd.Categorical) != is_text or not fits:
                 raise InputError(f"column {name!r} must hold numbers like the training table's")
@@ -123,7 +128,10 @@ class TableRule:
 
     def independent_rows(self, x: Any) -> np.ndarray | slice:
         """Of these new rows, one for each group that the training table lacks."""
-        shared = [old for old in self.identifiers if old.name in getattr(x, "columns", ())]
+        if not (self.identifiers and isinstance(x, pd.DataFrame)):
+            return slice(None)
+        x = with_named_index(x, self.identifiers[0].name)
+        shared = [old for old in self.identifiers if old.name in x.columns]
         both = [old._replace(keys=np.r_[old.keys, keys_of(x[old.name])]) for old in shared]
         groups = find_groups(both, len(shared[0].keys)) if shared else None
         return groups.new_test_rows() if groups else slice(None)

@@ -144,17 +144,33 @@ def _stacked(train: pd.DataFrame, test: pd.DataFrame | None, unused: list[Any]) 
     return both.astype(dict.fromkeys(categorical, "category"))
 
 
-def _grouping(table: pd.DataFrame, signs: dict[int, Sign], group: Any) -> tuple[Identifier, ...]:
+def with_named_index(frame: pd.DataFrame, group: Any = None) -> pd.DataFrame:
+    """The frame with those levels of its index as columns that are named like identifiers."""
+    for name in frame.index.names:
+        if name not in (None, *frame.columns) and (name == group or named_as_identifier(name)):
+            frame = frame.reset_index(name)
+    return frame
+
+
+def _grouping(
+    table: pd.DataFrame, n_train: int, signs: dict[int, Sign], group: Any
+) -> tuple[Identifier, ...]:
     """The column that was named, or else the identifiers, less the labels of the rows."""
+
+    def keys(column: pd.Series) -> np.ndarray:
+        return np.r_[keys_of(column.iloc[:n_train]), keys_of(column.iloc[n_train:])]
+
     if group is not None:
-        return (Identifier(group, keys_of(table[group]), lasting=True),)
-    found = []
+        if len(np.unique(found := keys(table[group]))) < 2:
+            raise InputError(f"column {group!r} has one value, so it makes no groups")
+        return (Identifier(group, found, lasting=True, chosen=True),)
+    identifiers = []
     for place, sign in signs.items():
         column = table.iloc[:, place]
         if not (holds_row_names(column.name) or holds_lists(column)):
             lasting = sign in (Sign.NAME, Sign.PERSON) and says_whose(column.name)
-            found.append(Identifier(column.name, keys_of(column), lasting))
-    return tuple(found)
+            identifiers.append(Identifier(column.name, keys(column), lasting))
+    return tuple(identifiers)
 
 
 def _notes(
@@ -178,12 +194,16 @@ def read_frames(
 
     An array of test points has the training table's columns.
     """
-    keep = [keep] if isinstance(keep, str) else list(keep)
+    keep = [keep] if isinstance(keep, str) else list(() if keep is None else keep)
     if not (test is None or isinstance(test, pd.DataFrame)):
         rows = as_rows(np.empty((1, train.shape[1])), as_points(test, "x_test"))[1]
         test = pd.DataFrame(rows, columns=train.columns)
     if train.empty or (test is not None and test.empty):
         raise InputError(f"x_{'train' if train.empty else 'test'} holds no points")
+    train, test = (
+        with_named_index(train, group),
+        test if test is None else with_named_index(test, group),
+    )
     if unknown := [name for name in keep if name not in train.columns]:
         raise InputError(f"there is no column {listed(unknown)} to keep")
     if group is not None and not (np.isscalar(group) and group in train.columns):
@@ -211,9 +231,7 @@ def read_frames(
             "It is measured: if it is an identifier, drop it."
         )
 
-    grouping = _grouping(table, signs, group)
-    if group is not None and len(np.unique(grouping[0].keys)) < 2:
-        raise InputError(f"column {group!r} has one value, so it makes no groups")
+    grouping = _grouping(table, n_train, signs, group)
     variety = {place: _distinct_cells(table.iloc[:, place]) for place in signs}
     best_first = sorted(signs, key=lambda place: (signs[place] is Sign.COUNTER, -variety[place]))
     return Table(

@@ -7,9 +7,11 @@ import numpy as np
 import pandas as pd
 
 from paperlib.inputs.cells import as_written
+from paperlib.inputs.identifiers import is_about_people
 from paperlib.inputs.tensors import own_generator
+from paperlib.reporting.summary import listed
 
-_MANY = 20  # groups; an identifier with fewer values may only number the visits of each patient
+_FEWEST, _MANY = 5, 20  # values; with few, an identifier may be a code or the number of a visit
 
 
 class Identifier(NamedTuple):
@@ -17,23 +19,41 @@ class Identifier(NamedTuple):
 
     Attributes:
         keys: A hash of each cell, or 0 where it is empty.
-        lasting: Whether a value means the same in another table. A bare ``Id`` may start afresh.
+        lasting: Whether a value surely means the same in another table, as a bare ``Id`` need not.
+        chosen: Whether the user named it as the groups' column.
     """
 
     name: Any
     keys: np.ndarray
     lasting: bool
+    chosen: bool = False
 
 
 class Groups(NamedTuple):
     """The column that makes the groups, and each row's group, numbered from 0 as they first occur.
 
-    The test rows follow the training rows, of which there are ``n_train``.
+    Attributes:
+        n_train: How many of the rows are training rows. The test rows follow them.
+        in_test: Whether the test rows, if there are any, have the column too.
+        others: The other identifiers that repeat.
     """
 
     column: Any
     of_row: np.ndarray
     n_train: int
+    in_test: bool
+    others: tuple[Any, ...] = ()
+
+    @property
+    def number(self) -> int:
+        return int(self.of_row.max()) + 1
+
+    @property
+    def advice(self) -> str:
+        """What to do if they are the wrong groups."""
+        if self.others:
+            return f"To go by {listed(self.others)} instead, name it as the group."
+        return "If the rows are independent, drop that column, or keep it as a feature."
 
     def representatives(self) -> np.ndarray:
         """A random row of each group: a training row, if it has any."""
@@ -48,35 +68,48 @@ class Groups(NamedTuple):
 
 
 def keys_of(column: pd.Series) -> np.ndarray:
-    """For :class:`Identifier`. The number 7 and the text "7" get the same."""
+    """For :class:`Identifier`, from one table. The number 7 and the text "007" get the same.
+
+    Where many cells are empty, a value holds for the rows below it, as in a spreadsheet.
+    """
+    if 3 * column.isna().sum() > len(column) and pd.notna(column.iloc[0]):
+        column = column.ffill()
     places, distinct = pd.factorize(column)
-    hashes = pd.util.hash_array(np.array([*map(as_written, distinct)], object), categorize=False)
-    return np.append(hashes, np.uint64(0))[places]
+    texts = np.array([as_written(cell).lstrip("0") for cell in distinct], object)
+    return np.append(pd.util.hash_array(texts, categorize=False), np.uint64(0))[places]
 
 
 def _groups_by(identifier: Identifier, n_train: int) -> Groups:
-    name, keys, lasting = identifier
-    rows, values = np.arange(len(keys)), pd.factorize(keys)[0]
-    if not lasting:
-        values[n_train:] += len(keys)
-    return Groups(name, pd.factorize(np.where(keys == 0, -1 - rows, values))[0], n_train)
+    keys = identifier.keys
+    values = np.where(keys == 0, -1 - np.arange(len(keys)), pd.factorize(keys)[0])
+    if not identifier.lasting and len(np.unique(values[:n_train])) == n_train:
+        values[n_train:] += 2 * len(keys)
+    in_test = len(keys) == n_train or bool(keys[n_train:].any())
+    return Groups(identifier.name, pd.factorize(values)[0], n_train, in_test)
+
+
+def _preference(groups: Groups) -> tuple[bool, int]:
+    """People first. Then the coarsest that has many values, or else the one with the most."""
+    number = groups.number
+    return not is_about_people(groups.column), number if number >= _MANY else 2**62 - number
 
 
 def find_groups(identifiers: Sequence[Identifier], n_train: int) -> Groups | None:
-    """By the identifier that repeats. Of several, by the coarsest that still has many values."""
-    found = [_groups_by(identifier, n_train) for identifier in identifiers]
-    counted = [(int(groups.of_row.max()) + 1, groups) for groups in found]
-    repeating = [(count, groups) for count, groups in counted if 1 < count < len(groups.of_row)]
-    repeating.sort(key=lambda pair: pair[0])
-    many = [groups for count, groups in repeating if count >= _MANY]
-    return many[0] if many else repeating[-1][1] if repeating else None
+    """By the identifier that repeats, if one does."""
+    repeating = []
+    for identifier in identifiers:
+        groups = _groups_by(identifier, n_train)
+        fewest = 2 if identifier.chosen or is_about_people(identifier.name) else _FEWEST
+        values = len(pd.unique(identifier.keys[identifier.keys > 0]))
+        if values >= fewest and groups.number < len(groups.of_row):
+            repeating.append(groups)
+    if not repeating:
+        return None
+    first, *others = sorted(repeating, key=_preference)
+    return first._replace(others=tuple(groups.column for groups in others))
 
 
-def standard_error(values: np.ndarray, groups: np.ndarray) -> float:
-    """That of the mean of the values, if only their groups are independent.
-
-    >>> standard_error(np.array([0, 0, 1, 1]), groups=np.array([5, 5, 9, 9]))
-    0.5
-    """
-    sums = np.bincount(pd.factorize(groups)[0], values - values.mean())
-    return float(np.sqrt((sums**2).sum() * len(sums) / max(1, len(sums) - 1)) / len(values))
+def group_means(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """The mean of each group's values. Unlike those, they are independent."""
+    places = pd.factorize(groups)[0]
+    return np.asarray(np.bincount(places, values) / np.bincount(places))

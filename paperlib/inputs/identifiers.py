@@ -18,7 +18,7 @@ _SAYS_SO = re.compile(
 )
 _ROW_NAMES = re.compile(r"row ?names( \d+)?|unnamed 0( \d+)?|index level \d+")
 _HINTS = re.compile(r"|index|idx|row|level 0|(.* )?(no|nr|num|number|serial|key)")
-_PERSON = re.compile(rf"({_PEOPLE})( (no|nr|num|number|code|name))?")
+_PERSON = re.compile(rf"({_PEOPLE})( ?id| (no|nr|num|number|code|name))?")
 _NEARLY_ALL = 0.9
 
 
@@ -49,9 +49,14 @@ def says_whose(name: Hashable) -> bool:
     return _words(name) not in ("id", "identifier") and not holds_row_names(name)
 
 
+def is_about_people(name: Hashable) -> bool:
+    """Whether the name is like ``patient``, ``Subject No`` or ``userId``."""
+    return bool(_PERSON.fullmatch(_words(name)))
+
+
 def _names_people(values: Any, name: Hashable) -> bool:
     """Whether a column such as ``patient`` has many names or whole numbers."""
-    if not _PERSON.fullmatch(_words(name)) or values.ndim > 1:
+    if not is_about_people(name) or values.ndim > 1:
         return False
     distinct = pd.Series(values).dropna().drop_duplicates()
     if not isinstance(values, pd.Categorical):

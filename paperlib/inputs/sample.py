@@ -167,17 +167,23 @@ def _with_groups(sample: Sample, table: Table) -> Sample:
     """With the table's groups, unless each class is one: then they are only codes of the labels."""
     if not table.groups:
         return sample
-    column, of_row, n_train = table.groups
+    column, of_row, n_train, in_test, _ = table.groups
     trained = of_row[sample.kept[0]]
     pairs = np.unique(trained * len(sample.classes) + sample.codes(0, sample.kept[0]))
     if len(pairs) == len(sample.classes):
         return sample
     step = (
-        f"Column {column!r} makes {of_row.max() + 1:,} groups, and a row is judged only by "
-        "classifiers that saw none of its group. If the rows are independent, drop that column."
+        f"Column {column!r} makes groups, {len(np.unique(trained)):,} in the training set. A row "
+        f"is judged only by classifiers that saw none of its group. {table.groups.advice}"
     )
+    warnings = sample.warnings
+    if not in_test:
+        warnings += (
+            f"The test set has no {column!r}. If it shares groups with the training set, "
+            "its errors are too low.",
+        )
     groups = tuple(np.split(of_row, [n_train])[: len(sample.sets)])
-    return replace(sample, groups=groups, group_column=column, steps=(step,))
+    return replace(sample, groups=groups, group_column=column, steps=(step,), warnings=warnings)
 
 
 def _as_in_the_table(

@@ -67,7 +67,7 @@ def private_copy(model: nn.Module) -> nn.Module:
     # A tensor kept from a forward pass cannot be deep-copied while it has a graph.
     kept = {id(t): t.detach().clone() for t in _attributes(model) if not t.is_leaf}
     for lazy in filter(nn.parameter.is_lazy, model.buffers()):  # nor can one without values
-        kept[id(lazy)] = nn.UninitializedBuffer(device=lazy.device, dtype=lazy.dtype)
+        kept[id(lazy)] = nn.UninitializedBuffer().to(lazy.device, lazy.dtype)
     try:
         clone = copy.deepcopy(model, kept)
     except (TypeError, RuntimeError) as error:

@@ -122,6 +122,7 @@ def weight_certificate(
     >>> y = np.tile([-1, 1], 5000)
     >>> print(weight_certificate(model, y * np.linspace(0.9, 1, 10_000), y))
     error <= 0.045 with probability 0.95 (holds), by the covering route at margin 0.841
+    assumed: the rows are independent draws
     majority error 0.500
     """
     points, labels = as_labelled(x, y)

@@ -77,7 +77,7 @@ SAME = {
     "a unit in each cell": TABLE.assign(ash=TABLE.ash.map("{} g/l".format)).to_csv(index=False),
     **{
         f"prices as {form}": TABLE.assign(ash=TABLE.ash.map(form.format)).to_csv(index=False)
-        for form in ("₹{}", "CHF {}", "{} zł", "R$ {}", "Rs. {}", "{} EUR")
+        for form in ("₹{}", "CHF {}", "{} zł", "R$ {}", "Rs. {}", "{} EUR", "HK${}", "$ ({})")
     },
     "dollars in thousands": TABLE.assign(
         proline=(10 * TABLE.proline).map("${:,.0f}".format)
@@ -88,6 +88,7 @@ SAME = {
     "the header again": with_line(60, lambda line: f"{line}\n\ufeff{CSV.splitlines()[0]}"),
     "a row of units": with_line(1, lambda line: line + "\n" + "mg," * 13),
     "a heading above some names": "Acids,,Other,Other" + ",Rest" * 9 + ",\n" + CSV,
+    "units of their own": with_line(1, lambda line: line + "\n" + ",".join("abcdefghijklmn")),
     "debits": TABLE.assign(ash=TABLE.ash.map("({})".format)).to_csv(index=False),
     "upper case": CSV.upper(),
     "label first": TABLE.iloc[:, ::-1].to_csv(index=False),
@@ -267,6 +268,7 @@ NOTED = TABLE.assign(note="fine").to_csv(index=False)
         (CSV.splitlines()[0], "no rows"),
         ("", "is empty"),
         ("a;Kind\n1,234;x\n2,345;y\n", "--decimal"),
+        ("a,Kind\nRp 868,x\nRp 2.973,y\n", "--decimal"),
         ("a,a,Kind\n1,2,x\n2,3,y\n", "more than one column 'a'"),
         ("id,Kind\n1,x\n2,y\n", "--keep"),
         (CSV.replace("class_0", "rosé").encode("latin-1"), "--encoding cp1252"),
@@ -359,6 +361,7 @@ def test_a_very_long_cell_is_no_stray_quote(save):
 
 
 FORMS = ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y", "%d %b %Y", "%B %d, %Y", "%d-%b-%y"]
+FORMS += ["%m.%d.%Y", "%d%b%Y", "%A, %d %B %Y", "%Y-%m-%d %H:%M:%S EST"]
 
 
 @pytest.mark.parametrize("form", [*FORMS, "%Y/%m/%d %H:%M", "%Y-%m-%dT%H:%M:%S+02:00"])
@@ -384,8 +387,9 @@ def test_dates_as_a_type_and_with_gaps(tmp_path):
 @pytest.mark.parametrize(
     "cells, words",
     [
-        (["01/02/2024", "03/02/2024"], "day or with the month"),
-        (["13/02/2024", "02/14/2024"], "'02/14/2024' where a date"),
+        (["01/02/2024", "03/02/2024"], "could be read in several ways"),
+        (["13/02/2024"] * 20 + ["02/14/2024"], "'02/14/2024' where a date"),
+        ([f"21-08-{day}" for day in range(10, 30)], "could be read in several ways"),
         ([*(f"2024-01-{day}" for day in range(10, 30)), "soon"], "--missing soon"),
     ],
 )
@@ -408,8 +412,8 @@ def workbook(path, rows, merged=()):
 
 def test_a_merged_cell_holds_for_its_range_unless_it_is_a_title(tmp_path):
     table = TABLE.assign(ash=np.where(ROWS < 30, 2.5, TABLE.ash))
-    merged = ["A1:N1", "C3:C32", "N3:N61"]
-    file = workbook(tmp_path, [["Wines"], table, *table.values], merged)
+    merged = ["A1:M1", "C3:C32", "N3:N61"]
+    file = workbook(tmp_path, [["Wines", *[None] * 12, 1991], table, *table.values], merged)
     assert cc(file) == by_definition(table.drop(columns="Kind"))
 
 
@@ -443,3 +447,22 @@ def test_too_many_rows_are_refused_before_they_are_read(save, monkeypatch):
     monkeypatch.delattr("paperlib.audit.sheets.Sheet.read")
     with pytest.raises(InputError, match="the limit is 178 rows"):
         found(save(CSV + CSV.splitlines(keepends=True)[1]))
+
+
+def test_a_first_row_with_a_gap_is_data(save):
+    rows = [f"c{row % 9},{row},ash" for row in range(30)]
+    file = save("\n".join(["city,w,Kind", "d,-,fir", *rows]))
+    assert len(read(str(file), None, ReadOptions(label="Kind", missing=["-"])).train.y) == 31
+
+
+def test_months_are_dates_and_seasons_and_codes_are_not(save):
+    months = pd.Series(pd.date_range("2010-01-01", periods=178, freq="MS"))
+    for form in ("%m/%d/%Y", "%d/%m/%Y"):
+        file = save(TABLE.assign(when=months.dt.strftime(form)).to_csv(index=False))
+        assert cc(file) == by_definition(WINE.data.assign(when=(months - months[0]).dt.days))
+    for cells in (
+        [f"20{y:02}-{y + 1:02}" for y in range(2, 14)],
+        ["15-15-15", "10-20-10", "20-20-20"],
+    ):
+        file = save(TABLE.assign(code=np.resize(cells, 178)).to_csv(index=False))
+        assert found(file).cover.dimension == 13 + len(cells)

@@ -15,7 +15,6 @@ from sklearn.datasets import load_iris, make_classification
 
 from paperlib.system.files import data_dir
 
-ADULT = "https://archive.ics.uci.edu/dataset/2/adult"
 CLEANLAB = """
 import sys
 import pandas as pd
@@ -68,7 +67,7 @@ def tables():
 
 if __name__ == "__main__":
     if not (data_dir() / "adult.data").exists():
-        sys.exit(f"Save adult.data from {ADULT} in {data_dir()}")
+        sys.exit(f"Save adult.data from the UCI repository in {data_dir()}")
     with tempfile.TemporaryDirectory() as folder:
         load_iris(as_frame=True).frame.to_csv(path := Path(folder, "table.csv"), index=False)
         rows = [row("A table of 150 rows", path, *IMPORTS)]

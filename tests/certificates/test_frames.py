@@ -118,14 +118,17 @@ def test_a_file_that_kept_the_order_of_columns_in_its_features_still_does():
     assert (loaded.predict(table.iloc[:, ::-1]) == (table.a > 0)).all()
 
 
-def test_test_rows_of_known_patients_prove_nothing_and_new_ones_count_once():
-    table, y = visits()
-    features = table.drop(columns="patient_id")
+@pytest.mark.parametrize("name", ["patient_id", "id"])
+def test_test_rows_of_known_patients_prove_nothing_and_new_ones_count_once(name):
+    table, y = visits(name=name)
+    features = table.drop(columns=name)
     model = mlp().fit(features[:400], y[:400])
+    with pytest.raises(InputError, match="x_test needs it too"):
+        certify(model, table[:400], y[:400], features[400:], y[400:])
     result = certify(model, table[:400], y[:400], table[400:], y[400:])
     assert result.test_error < 0.1 and result.best is None
 
-    old = table.patient_id.str[1:].astype(int) < 80
+    old = table[name].str[1:].astype(int) < 80
     always = nn.Linear(8, 1).requires_grad_(False)
     always.weight[:], always.bias[:] = 0, 1
     result = certify(always, table[old], np.arange(480) > 0, table[~old], np.ones(120, bool))
@@ -230,3 +233,22 @@ def test_certify_gives_a_head_the_features_that_the_command_measures(tiny_backbo
         head, PICTURES[:300], LABELS[:300], PICTURES[300:], LABELS[300:], features="tiny"
     )
     np.testing.assert_allclose(by_name.radii, by_hand.radii, atol=1e-4)
+
+
+def test_one_new_row_is_read_with_the_tables_unit_and_order_of_days():
+    days = np.arange(600) * 7 % 365
+    dates = (pd.Timestamp("2021-01-01") + pd.to_timedelta(days, "D")).strftime("%d/%m/%Y")
+    table = pd.DataFrame({"when": dates, "mass": [f"{50 + day % 9} kg" for day in days]})
+    result = cover_certificate(table, days > 180)
+    alone = [result.predict(table[row : row + 1])[0] for row in range(40)]
+    assert alone == result.predict(table)[:40].tolist()
+
+
+def test_dummies_of_numbers_and_an_array_beside_a_frame():
+    table, y = noise()
+    table["kind"] = pd.Categorical(y + 1.0)
+    dummies = pd.get_dummies(table, dtype=float)
+    model = mlp().fit(dummies, y)
+    assert certify(model, table[::2], y[::2], table[1::2], y[1::2]).test_error == 0
+    backwards = dummies.iloc[1::2, ::-1]
+    assert certify(model, dummies[::2].to_numpy(), y[::2], backwards, y[1::2]).test_error == 0

@@ -149,7 +149,8 @@ def test_next_to_no_data_gives_a_vacuous_bound(x):
         ([0, 1, 1], {"delta": 1}, "delta"),
         ([0, 1, 1], {"width": 7}, "width"),
         ([0, 1, 1], {"frequencies": [-1]}, "frequencies"),
-        ([0, 1, 1], {"features": "resnet18"}, "torch module"),
+        ([0, 1, 1], {"features": 18}, "torch module"),
+        ([0, 1, 1], {"features": "resnet18"}, "takes grey or colour pictures"),
     ],
 )
 def test_bad_input_is_named(y, options, words):

@@ -56,9 +56,9 @@ def peeking(monkeypatch):
     """Make the learner cheat: it trains on every row, and still counts only its picks."""
     honest, run = picked_network.picking_rounds, Cycles.run
 
-    def rounds(learner, x, points, codes, *rest):
+    def rounds(learner, points, codes, *rest):
         monkeypatch.setattr(Cycles, "run", lambda self, _, __, n: run(self, points, codes, n))
-        return honest(learner, x, points, codes, *rest)
+        return honest(learner, points, codes, *rest)
 
     monkeypatch.setattr(picked_network, "picking_rounds", rounds)
 
@@ -203,7 +203,10 @@ def test_frozen_weights_stay_and_are_named():
     model[0].requires_grad_(False)
     with torch.no_grad():
         result = pick_to_learn(model, *half_plane(300), steps=10, seed=np.int64(1), device="cpu")
-    assert same_weights(result.model[0], model[0]) and "'0.weight', '0.bias' were" in repr(result)
+    assert (
+        same_weights(result.model[0], model[0])
+        and "'0.weight', '0.bias' were" in result.lines()[-1][1]
+    )
 
 
 class Viewing(nn.Module):

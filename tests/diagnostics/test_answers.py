@@ -210,16 +210,16 @@ def test_rarity_alone_makes_no_suspect(shift, common):
 
 def test_a_wrong_label_of_a_rare_class_is_a_suspect_all_the_same():
     x, y = clouds(1500, 0, classes=1)
-    y[:17], x[:14] = 1, x[:14] + 4
+    y[:24], x[:14] = 1, x[:14] + 4
     cover = cover_complexity(x, y)
-    assert leading(cover, cover.n_suspects) >= {
-        ("train", 14),
-        ("train", 15),
-    }
+    suspects = set(cover.suspects().query("suspect").row)
+    assert len(suspects) >= 8 and suspects <= set(range(14, 24))
 
 
 @pytest.mark.parametrize("with_test", [False, True])
-@pytest.mark.parametrize("rows, label", [([7], "setossa"), ([7, 9], "stosa"), ([7], "11")])
+@pytest.mark.parametrize(
+    "rows, label", [([7], "setossa"), ([7, 9], "stosa"), ([*range(6)], "setsoa"), ([7], "11")]
+)
 def test_a_slip_of_the_pen_leads_the_list(rows, label, with_test):
     iris = load_iris()
     y = iris.target_names[iris.target].astype(object)
@@ -228,3 +228,10 @@ def test_a_slip_of_the_pen_leads_the_list(rows, label, with_test):
     first = cover_complexity(iris.data, y, *test).suspects().head(len(rows))
     assert first.row.tolist() == rows and first.suspect.all()
     assert set(first.nearest_label) == {"setosa"}
+
+
+def test_a_lone_label_far_from_all_others_is_no_slip():
+    x, y = clouds(100, 8)
+    labels = np.array(["benign", "malign"], object)[y]
+    x[0], labels[0] = 40, "malignant"
+    assert cover_complexity(x, labels).n_suspects == 0

@@ -19,10 +19,7 @@ def walks(seed=0, days=800):
 def test_a_repeated_identifier_keeps_its_rows_in_one_fold(name, with_test):
     table, y = visits(name=name)
     sets = (table[:400], y[:400], table[400:], y[400:]) if with_test else (table, y)
-    if with_test and name == "ID":  # which may start afresh, so it takes the option
-        cover = cover_complexity(*sets, group=name)
-    else:
-        cover = cover_complexity(*sets)
+    cover = cover_complexity(*sets)
     error, low, high = cover.expected_error
     assert (
         low < 0.5 < high and min(error, cover.boosting_error, *cover.learning_curve().errors) > 0.35
@@ -116,3 +113,42 @@ def test_neither_a_good_feature_nor_a_patients_height_gives_the_label_away():
     table, y = visits()
     height = table.groupby("patient_id").f0.transform("mean")
     assert cover_complexity(table.assign(height=height), y).to_dict()["giveaway"] is None
+
+
+def test_people_make_the_groups_and_a_code_with_few_values_makes_none():
+    table, y = visits(15, 40, "subject_id")
+    cover = cover_complexity(table.assign(trial_id=table.groupby("subject_id").cumcount()), y)
+    assert cover.to_dict()["group"] == "subject_id" and "'trial_id' instead" in " ".join(
+        cover.notes
+    )
+    table, y = noise()
+    assert (
+        cover_complexity(table.assign(region_id=np.arange(400) % 3), y).to_dict()["group"] is None
+    )
+
+
+def test_an_identifier_in_the_index_or_on_first_rows_alone_makes_groups():
+    table, y = visits()
+    order = table.patient_id.argsort().to_numpy()
+    sparse = table.iloc[order].assign(
+        patient_id=lambda t: t.patient_id.mask(t.patient_id.duplicated())
+    )
+    for x, labels in [(table.set_index("patient_id"), y), (sparse, y[order])]:
+        assert "100 in the training set" in " ".join(cover_complexity(x, labels).notes)
+
+
+def test_one_large_group_does_not_decide_the_error():
+    table, y = visits(60, 2)
+    rows = np.r_[np.arange(120), np.zeros(600, int)]
+    _, low, high = cover_complexity(table.iloc[rows], y[rows]).expected_error
+    assert low < 0.5 < high
+
+
+def test_sorting_by_a_measurement_is_no_dependence_but_a_clock_hides_none():
+    rng = np.random.default_rng(0)
+    size, y = np.sort(rng.uniform(1, 9, 400)), rng.integers(2, size=400)
+    table = pd.DataFrame({"size": size, "tail": size * (1 + 0.1 * y) + rng.normal(0, 0.05, 400)})
+    for labels in (y, size > 5):
+        assert cover_complexity(table, labels).to_dict()["shuffled"] is None
+    table, y = walks()
+    assert cover_complexity(table.assign(seconds=0.5 * np.arange(800)), y).to_dict()["shuffled"]

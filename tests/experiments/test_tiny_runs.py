@@ -35,7 +35,7 @@ RUNS = {
     "noisy_sweep": ({}, "0.1 < train_error < 0.4 and test_error < certificate"),
     "pair_anatomy": ({}, "0 < pixels_in_use <= weights_in_use < weights"),
     "picking": ({"width": 4, "steps": 2}, "(picks + wrong) / 1200 <= bound"),
-    "probes": (DIGITS, "blend_error < 0.4 and 0 < learned <= 100"),
+    "probes": (DIGITS, "network_error < 0.4 and 0 < learned <= 100"),
     "random_labels": ({"labellings": 2}, "abs(cover_difference) < 0.01 < total_cover"),
     "representations": ({}, "error < 0.3 and n_train == 1000"),
     "same_tasks": ({"steps": 20}, "bound > 0 and not test_error > bound"),
