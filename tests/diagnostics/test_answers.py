@@ -210,10 +210,10 @@ def test_rarity_alone_makes_no_suspect(shift, common):
 
 def test_a_wrong_label_of_a_rare_class_is_a_suspect_all_the_same():
     x, y = clouds(1500, 0, classes=1)
-    y[:24], x[:14] = 1, x[:14] + 4
+    y[:34], x[:14] = 1, x[:14] + 4
     cover = cover_complexity(x, y)
     suspects = set(cover.suspects().query("suspect").row)
-    assert len(suspects) >= 8 and suspects <= set(range(14, 24))
+    assert len(suspects) >= 15 and suspects <= set(range(14, 34))
 
 
 @pytest.mark.parametrize("with_test", [False, True])
