@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from paperlib.audit.labelled import Labelled
+from paperlib.audit.twins import Twins, find_twins
 from paperlib.audit.user_data import UserData
 from paperlib.cover.complexity import measure_cover
 from paperlib.cover.result import Cover
 from paperlib.inputs.cells import as_written
-from paperlib.inputs.copies import distinct_examples, row_hashes
 from paperlib.inputs.identifiers import holds_row_names
 from paperlib.inputs.sample import Sample, as_sample
 from paperlib.inputs.scaling import Scale
@@ -53,12 +53,6 @@ class Suspect(NamedTuple):
 def _under(heading: Line, texts: Iterable[str]) -> Lines:
     lines = [("", text) for text in texts]
     return [heading, *lines] if lines else []
-
-
-def _largest_first(equal: pd.DataFrame, by: Any) -> list[np.ndarray]:
-    rows = equal.row.to_numpy()
-    groups = (rows[places] for places in equal.groupby(by).indices.values() if len(places) > 1)
-    return sorted(groups, key=lambda group: (-len(group), group[0]))
 
 
 @dataclass(frozen=True, repr=False)
@@ -110,8 +104,8 @@ class Findings(Summary):
     @cached_property
     def closest_pair(self) -> tuple[float, Point, Point]:
         """The closest two points with different labels, in or across the sets, in the cube."""
-        if self.conflicts:
-            first, *others = self.members(self.conflicts[0])
+        if self.twins.conflicts:
+            first, *others = self.members(self.twins.conflicts[0])
             return 0.0, first, next(point for point in others if point.label != first.label)
         cover, rivals = self.cover, self.cover.distances.copy()
         rivals[np.arange(len(rivals)), cover.codes] = np.inf
@@ -128,27 +122,9 @@ class Findings(Summary):
         return min(pairs, key=lambda pair: pair[0])
 
     @cached_property
-    def _equal_points(self) -> pd.DataFrame:
-        """A line for each row that has a twin: its ``row``, its ``point`` and its ``label``."""
-        sets, labels = self.sample.sets, np.concatenate(self.sample.labels)
-        hashes = pd.Series(np.concatenate([row_hashes(x, np.arange(len(x))) for x in sets]))
-        alike = points = np.flatnonzero(hashes.duplicated(keep=False))  # only these are copied
-        if len(alike):
-            in_train, in_test = alike[alike < len(sets[0])], alike[alike >= len(sets[0])]
-            x = np.concatenate([sets[0][in_train], sets[-1][in_test - len(sets[0])]])
-            points = distinct_examples(x, np.zeros(len(x))).of_row
-        return pd.DataFrame({"row": alike, "point": points, "label": labels[alike]})
-
-    @cached_property
-    def copies(self) -> list[np.ndarray]:
-        """The groups of equal points with one label, largest first, for :meth:`members`."""
-        return _largest_first(self._equal_points, ["point", "label"])
-
-    @cached_property
-    def conflicts(self) -> list[np.ndarray]:
-        """Likewise those with several labels."""
-        equal = self._equal_points
-        return _largest_first(equal[equal.groupby("point").label.transform("nunique") > 1], "point")
+    def twins(self) -> Twins:
+        """The groups of equal points, for :meth:`members`."""
+        return find_twins(self.sample)
 
     def members(self, group: np.ndarray) -> list[Point]:
         """The points of a group, whose rows count on from the training set into the test set."""
@@ -244,10 +220,10 @@ class Findings(Summary):
             answers.suspects_line(),
             *self._suspect_lines(),
             self._pair_line(),
-            *self._group_lines("Under two labels", self.conflicts),
+            *self._group_lines("Under two labels", self.twins.conflicts),
             answers.more_data_line(),
             *cover.measure_lines(),
-            *self._group_lines("Copies", self.copies),
+            *self._group_lines("Copies", self.twins.copies),
         ]
 
     def to_dict(self) -> dict[str, Any]:
@@ -264,11 +240,11 @@ class Findings(Summary):
             },
             "conflicts": [
                 {"labels": [p.label for p in points], "points": [p.name for p in points]}
-                for points in map(self.members, self.conflicts)
+                for points in map(self.members, self.twins.conflicts)
             ],
             "copies": [
                 {"label": points[0].label, "points": [point.name for point in points]}
-                for points in map(self.members, self.copies)
+                for points in map(self.members, self.twins.copies)
             ],
         }
         return content | dict(for_json(own))

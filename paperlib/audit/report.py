@@ -73,6 +73,7 @@ def _in_both_themes(draw: Callable[[Axes], None]) -> list[str]:
 def write_report(found: Findings, path: Path) -> None:
     """Write the page. It loads nothing from outside, and users' text is escaped."""
     cover, curve = found.cover, found.cover.learning_curve()
+    copies, conflicts = found.twins
     drawn = len(curve.sizes) > 1
     templates = Environment(
         loader=PackageLoader("paperlib.audit", ""), autoescape=True, undefined=StrictUndefined
@@ -82,8 +83,8 @@ def write_report(found: Findings, path: Path) -> None:
         noun=found.noun,
         answers=cover.answers,
         suspects=found.suspicious(SUSPECTS_SHOWN),
-        groups=[(len(g), found.members(g[:MEMBERS_SHOWN])) for g in found.copies[:GROUPS_SHOWN]],
-        conflicts=[found.members(g[:MEMBERS_SHOWN]) for g in found.conflicts[:CONFLICTS_SHOWN]],
+        groups=[(len(g), found.members(g[:MEMBERS_SHOWN])) for g in copies[:GROUPS_SHOWN]],
+        conflicts=[found.members(g[:MEMBERS_SHOWN]) for g in conflicts[:CONFLICTS_SHOWN]],
         picture=_picture,
         learning_curve=drawn and _in_both_themes(partial(curve.draw, noun=found.noun)),
         cover_curve=_in_both_themes(cover.draw_curve),

@@ -10,8 +10,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from paperlib.audit.headers import USUAL_LABELS
 from paperlib.audit.labelled import PARQUET, WORKBOOKS, Labelled, ReadOptions
-from paperlib.audit.sheets import USUAL_LABELS, Sheet
+from paperlib.audit.sheets import Sheet
 from paperlib.audit.workbooks import open_workbook
 from paperlib.errors import InputError
 from paperlib.inputs.cells import (

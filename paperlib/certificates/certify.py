@@ -17,6 +17,7 @@ from paperlib.certificates.result import RESOLUTION, Certificate
 from paperlib.errors import InputError
 from paperlib.inputs.copies import distinct_examples
 from paperlib.inputs.counting import counted_rows
+from paperlib.inputs.groups import Groups
 from paperlib.inputs.scaling import in_cube
 from paperlib.models.classifier import Outputs, losses
 from paperlib.models.features import Features, FrozenFeatures
@@ -91,17 +92,7 @@ def certify(
     if features is not None:
         frozen = FrozenFeatures(features, train, device)
         train, test = frozen.checked(train), frozen.of(frozen.points(test))
-    names = inputs.rows
-    if row_names:
-        sizes = [
-            len(x) if isinstance(x, pd.DataFrame) else len(rows)
-            for (x, _), rows in zip(given, names, strict=True)
-        ]
-        if list(map(len, row_names)) != sizes:
-            raise InputError("row_names needs a name for each training row and each test row")
-        names = [
-            np.asarray(all_names)[rows] for all_names, rows in zip(row_names, names, strict=True)
-        ]
+    names = _names(row_names, inputs, [x_train, x_test]) if row_names else inputs.rows
 
     cube = None if in_cube(train, test) else cube_around(train, delta_0 or 0)
     with naming_the_columns(inputs.names, inputs.notes):
@@ -115,17 +106,17 @@ def certify(
     pair = "training rows {} and {}".format(*(list(names[0])[row] for row in gap.pair))
     refutation = _refutation(evidence, gap, delta_0, pair, list(names[1]))
 
+    right = evidence.test_answers == evidence.y_test
+    new = inputs.groups.new_test_rows() if inputs.groups else np.arange(len(test))
+    if not len(new):
+        refutation = "every test row belongs to a group of the training set"
     # A test row may be a copy of another or of a training row, by accident or by chance.
-    groups, right = inputs.groups, evidence.test_answers == evidence.y_test
-    new = groups.new_test_rows() if groups else np.arange(len(test))
     counted = counted_rows(evidence.test[new], evidence.y_test[new]) if len(new) else [new]
     test_sets = [new[rows] for rows in counted]
     distinct_tests = test_sets[-1]
     leaked = evidence.distances[np.arange(len(test)), evidence.y_test] == 0
     if leaked[new].any():
         test_sets.append(distinct_tests[~leaked[distinct_tests]])
-    if not len(new):
-        refutation = "every test row belongs to a group of the training set"
     by_test_set = [
         jin_bounds(evidence.on_test_rows(rows), gap.distance, delta_0, refutation, delta)
         for rows in test_sets
@@ -133,14 +124,8 @@ def certify(
     *jin, held_out = map(_worst, zip(*by_test_set, strict=True))
     bounds = [*jin, *bartlett_bounds(evidence, delta, _why_no_training_bound(inputs)), held_out]
 
-    notes = [*inputs.notes]
-    if groups:
-        error = f", of which {(~right[new]).mean():.2%} are wrong" if len(new) else ""
-        notes.append(
-            f"Column {groups.column!r} makes groups. The test error is over all rows, but the "
-            f"bounds count one row of each group that the training set lacks: {len(new):,}{error}. "
-            f"{groups.advice}"
-        )
+    notes = [_groups_note(inputs.groups, right[new])] if inputs.groups else []
+    notes += inputs.notes
     if evidence.refusal:
         notes.append(f"No Lipschitz bound, delta_f or radii: {evidence.refusal}.")
     copies = {
@@ -173,6 +158,23 @@ def certify(
         head=evidence.classifier.head,
         resolution=RESOLUTION * _typical_range(train),
         gap_rows=pair,
+    )
+
+
+def _names(row_names: Sequence[Any], inputs: ModelInputs, given: list[Any]) -> list[np.ndarray]:
+    """Those of the rows that are used. A frame may have more, without a label."""
+    for names, rows, x in zip(row_names, inputs.rows, given, strict=True):
+        if len(names) != len(x if isinstance(x, pd.DataFrame) else rows):
+            raise InputError("row_names needs a name for each training row and each test row")
+    return [np.asarray(names)[rows] for names, rows in zip(row_names, inputs.rows, strict=True)]
+
+
+def _groups_note(groups: Groups, right: np.ndarray) -> str:
+    error = f", of which {(~right).mean():.2%} are wrong" if len(right) else ""
+    return (
+        f"Column {groups.column!r} makes groups. The test error is over all rows, but the bounds "
+        f"count one row of each group that the training set lacks: {len(right):,}{error}. "
+        f"{groups.advice}"
     )
 
 

@@ -1,191 +1,21 @@
 """What users ask of their data: how well can a model do, which labels are wrong, would more help?
 
-Each answer is computed on first use, so that the cover alone costs no more for them. The chapter
-"How hard is your data?" explains them.
+The chapter "How hard is your data?" explains the answers.
 """
 
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
-from paperlib.diagnostics.boosting import Boosting, suits_boosting
-from paperlib.diagnostics.curve import LearningCurve
-from paperlib.diagnostics.dependence import giveaways, in_consecutive_folds, without
-from paperlib.diagnostics.predictor import load_predictor
-from paperlib.diagnostics.probe_data import ProbeData
-from paperlib.diagnostics.probes import Blend, Probe, Redealt, Trial, trial
-from paperlib.diagnostics.small_network import SmallNetwork, smaller_networks
-from paperlib.diagnostics.suspects import rank_rows
-from paperlib.diagnostics.vote import Vote
-from paperlib.inputs.sample import Sample
-from paperlib.reporting.baseline import largest_class, majority_error
+from paperlib.diagnostics.estimates import Estimates
+from paperlib.reporting.baseline import largest_class
 from paperlib.reporting.summary import Line, Lines, listed
-from paperlib.system.devices import Device
-
-_WIDE = 32  # columns, from which the neighbours may know more than boosting does
-_FEW = 2500  # rows of a table, up to which the suspects come from two deals of the folds
-_CLEARLY = 0.05  # the least rise in error for which the order of the rows is reported
 
 
 def _in_words(error: float, low: float, high: float) -> str:
     return f"about {error:.1%} for a dense network, likely {low:.1%} to {high:.1%}"
 
 
-@dataclass(eq=False, repr=False)
-class Answers:
-    """The answers for one sample.
-
-    Attributes:
-        resolved: Whether its cover difference is surely positive.
-        copied: The share of the measured rows that have a copy among the training rows.
-    """
-
-    sample: Sample
-    resolved: bool
-    copied: float
-    device: Device = None
-
-    @cached_property
-    def majority_error(self) -> float:
-        """The error of always answering the training set's largest class."""
-        return majority_error(self._labels(0), self._labels(-1))
-
-    def _labels(self, part: int) -> np.ndarray:
-        return self.sample.labels[part][self.sample.kept[part]]
-
-    @cached_property
-    def _data(self) -> ProbeData:
-        return ProbeData(self.sample, self.device)
-
-    @cached_property
-    def _network(self) -> SmallNetwork:
-        return SmallNetwork(self._data)
-
-    @cached_property
-    def _boosting(self) -> Boosting | None:
-        return Boosting(self._data) if suits_boosting(self.sample) else None
-
-    @cached_property
-    def _blend(self) -> Blend:
-        probes: list[Probe] = [self._network, self._boosting] if self._boosting else [self._network]
-        if self._boosting and len(self._data.learned.x) <= _FEW:
-            probes = [Redealt(probe, self._data) for probe in probes]
-        network, *others = probes
-        wide = len(self.sample.columns or self.sample.sets[0][0]) >= _WIDE
-        if (wide or not others) and not self.sample.groups:
-            others.append(Vote(self._data))
-        return Blend(self._data, network, others)
-
-    @cached_property
-    def _trial(self) -> Trial:
-        return trial(self._network, self._data, self._data.judged)
-
-    @property
-    def _mode(self) -> str:
-        return "alone" if len(self.sample.sets) == 1 else "test"
-
-    @property
-    def _plural(self) -> str:
-        return f"{self.sample.noun()}s"
-
-    @cached_property
-    def withheld(self) -> str:
-        """Why there is no expected error; empty if there is one."""
-        if self.sample.dominated:
-            return "one column dominates the distances"
-        kept, classes = self.sample.kept, len(self.sample.classes)
-        if outside := load_predictor().outside(len(kept[0]), len(kept[-1]), classes, self._plural):
-            return outside
-        if not self.resolved and not self._blend.informed:
-            return "nothing was found in the features that predicts the labels"
-        return ""
-
-    @cached_property
-    def _estimate(self) -> tuple[float, float, float] | None:
-        return None if self.withheld else load_predictor().predict(self._trial, self._mode)
-
-    @cached_property
-    def _consecutive(self) -> tuple[ProbeData, tuple[float, float, float]] | None:
-        """Folds of consecutive rows and their estimate, if that is clearly worse."""
-        if self._mode == "test" and not self.sample.is_table:  # the split is the user's own
-            return None
-        if not (self._estimate and (data := in_consecutive_folds(self._data))):
-            return None
-        worse = load_predictor().predict(trial(SmallNetwork(data), data, data.held_out), "alone")
-        (error, _, high), (worse_error, worse_low, _) = self._estimate, worse
-        return (
-            (data, worse)
-            if worse_low > error and worse_error > max(high, error + _CLEARLY)
-            else None
-        )
-
-    @property
-    def expected_error(self) -> tuple[float, float, float] | None:
-        """(error, low, high) for a dense network: the worse, if the order of the rows matters."""
-        return self._consecutive[1] if self._consecutive else self._estimate
-
-    @cached_property
-    def _shuffled_boosting_error(self) -> float | None:
-        rows = self._data.learned if self._mode == "alone" else self._data.judged
-        return trial(self._boosting, self._data, rows).error if self._boosting else None
-
-    @cached_property
-    def boosting_error(self) -> float | None:
-        """That of boosting, on the same folds as the expected error."""
-        if not (self._boosting and self._consecutive):
-            return self._shuffled_boosting_error
-        data = self._consecutive[0]
-        return trial(Boosting(data), data, data.learned).error
-
-    @cached_property
-    def giveaway(self) -> tuple[tuple[Any, ...], float] | None:
-        """The columns that each give the label away, and a small network's error without them."""
-        if not (columns := giveaways(self._data)):
-            return None
-        data = ProbeData(without(self.sample, columns))
-        return columns, trial(SmallNetwork(data), data, data.judged).error
-
-    @cached_property
-    def ranking(self) -> pd.DataFrame:
-        """All rows, the most suspicious first."""
-        return rank_rows(self._data, self._blend)
-
-    @property
-    def n_suspects(self) -> int:
-        """How many of them count as suspicious."""
-        return int(self.ranking.suspect.sum())
-
-    @property
-    def informed(self) -> bool:
-        """Whether the scores of the rows mean anything."""
-        return self._blend.informed
-
-    @cached_property
-    def curve(self) -> LearningCurve:
-        """The estimate at each size, and the forecast."""
-        if self.withheld or self._consecutive:
-            return LearningCurve((), (), None)
-        predictor, judged = load_predictor(), self._data.judged
-        points = [trial(network, part, judged) for part, network in smaller_networks(self._data)]
-        points.append(self._trial)
-        return LearningCurve(
-            tuple(point.learned for point in points),
-            tuple(float(predictor.estimate(point)) for point in points),
-            None if self._no_forecast else predictor.forecast(points, self._mode),
-        )
-
-    @property
-    def _no_forecast(self) -> str:
-        if self.withheld:
-            return "there is no estimate to start from"
-        if self._consecutive:
-            return f"neighbouring {self._plural} are alike, so their number says little"
-        if self._trial.learned < len(self.sample.kept[0]):
-            return f"the estimate uses only {self._trial.learned:,} of the {self._plural}"
-        return ""
+class Answers(Estimates):
+    """The estimates in words, and for JSON."""
 
     @property
     def warnings(self) -> list[str]:
@@ -210,20 +40,22 @@ class Answers:
 
     def error_lines(self) -> Lines:
         """The expected error with what it counts on, and the error of boosting."""
-        lines, rows = [("Expected error", f"no estimate: {self.withheld}")], self._plural
-        how = "on the test set" if self._mode == "test" else "in cross-validation"
+        usual = "on the test set" if self._mode == "test" else "in cross-validation"
+        network, boosting = f"no estimate: {self.withheld}", self._shuffled_boosting_error
         if self._estimate:
-            lines = [("Expected error", _in_words(*self._estimate) + self._conditions)]
-        if self._boosting:
-            lines.append(("Boosting's error", f"{self._shuffled_boosting_error:.1%} {how}"))
-        if not self._consecutive:
-            return lines
-        worse = f"{_in_words(*self._consecutive[1])}, in folds of consecutive {rows}"
-        if self._boosting:
-            worse += f". There boosting errs on {self.boosting_error:.1%}"
-        usual = "On the test set" if self._mode == "test" else "In shuffled folds"
-        why = f"Neighbours are alike, so that holds only for new {rows} from among these"
-        return [("Expected error", worse), (usual, f"{lines[0][1]}. {why}"), *lines[1:]]
+            network = _in_words(*self._estimate) + self._conditions
+        lines = [("Expected error", network)]
+        if self._consecutive:
+            how = f"in folds of consecutive {self._plural}"
+            usual = "on the test set" if self._mode == "test" else "in shuffled folds"
+            if self._estimate:
+                why = f"Neighbours are alike, so that holds only for new {self._plural} among these"
+                worse = f"{_in_words(*self._consecutive[1])}, {how}"
+                lines = [("Expected error", worse), (usual.capitalize(), f"{network}. {why}")]
+        if boosting is not None:
+            first = f"{self.boosting_error:.1%} {how}, and " if self._consecutive else ""
+            lines.append(("Boosting's error", f"{first}{boosting:.1%} {usual}"))
+        return lines
 
     @property
     def _conditions(self) -> str:

@@ -152,3 +152,18 @@ def test_sorting_by_a_measurement_is_no_dependence_but_a_clock_hides_none():
         assert cover_complexity(table, labels).to_dict()["shuffled"] is None
     table, y = walks()
     assert cover_complexity(table.assign(seconds=0.5 * np.arange(800)), y).to_dict()["shuffled"]
+
+
+def test_a_series_too_short_for_an_estimate_still_gets_both_of_boostings_errors():
+    table, _ = walks(days=110)
+    cover = cover_complexity(table, np.arange(110) // 11 % 2)
+    assert cover.expected_error is None
+    assert cover.boosting_error > 2 * cover.to_dict()["shuffled"]["boosting_error"]
+    assert "in folds of consecutive rows, and" in dict(cover.lines())["Boosting's error"]
+
+
+def test_the_error_without_the_date_is_no_more_hopeful_than_the_series_allows():
+    table, _ = walks()
+    dated = table.assign(day=pd.date_range("2020-01-01", periods=800))
+    giveaway = cover_complexity(dated, np.arange(800) // 50 % 2).to_dict()["giveaway"]
+    assert giveaway["columns"] == ["day"] and giveaway["error"] > 0.3
