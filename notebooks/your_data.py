@@ -214,6 +214,7 @@ for name, table, rows in [
 ]:
     result = cover_complexity(table.take(rows, axis=0), diagnosis[rows])
     print(f"{name:26} expected error {result.expected_error[0]:.0%}")
+    assert (result.expected_error[0] < 0.3) == ("mixed" in name)
 
 # %% [markdown]
 # The middle line is the trap. Each held-out visit has five near-copies, most of them in the other

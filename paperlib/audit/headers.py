@@ -29,8 +29,12 @@ def is_header(first: list[str], below: list[list[str]], label: str | None) -> bo
         return True
     if len(first) > 2 and first == list(map(str, range(len(first)))):  # pandas' default names
         return True
+    columns = list(zip(first, *below, strict=False))
+    recurring = [cell for cell, *column in columns if cell and cell in map(str.strip, column)]
+    if sum(not _is_number(cell) for cell in recurring) > 2 and first not in below:
+        return False
     like_data = like_names = False
-    for cell, *column in zip(first, *below, strict=False):
+    for cell, *column in columns:
         if _is_number(cell) or (cell and cell in map(str.strip, column)):
             like_data = True
         elif not is_missing(cell) and (

@@ -73,7 +73,7 @@ def take_in(x: Any, y: Any, keep: Collection[Any], group: Any) -> Intake:
         return Intake(points, labels, rows, np.unique(labels), TableRule(), point_keys(points))
 
     x, y, labelled = labelled_rows(x, y)
-    table, labels = read_frames(x, None, keep, group), as_labels(y, len(x))
+    table, labels = read_frames(x, None, keep, group, for_a_bound=True), as_labels(y, len(x))
     rows, notes = np.arange(len(x)), [*table.notes]
     known: tuple[Column, ...] = ()
     if table.groups:

@@ -82,7 +82,7 @@ def model_inputs(
         return ModelInputs(points, labels, [np.arange(len(y)) for y in labels])
 
     frames, ys, labelled = zip(*(labelled_rows(x, y) for x, y in given), strict=True)
-    table = read_frames(frames[0], frames[1], keep, group)
+    table = read_frames(frames[0], frames[1], keep, group, for_a_bound=True)
     if table.groups and not table.groups.in_test:
         raise InputError(
             f"column {table.groups.column!r} makes groups, so x_test needs it too. If the test "

@@ -176,5 +176,6 @@ def _warnings(
         )
     warnings += sample.warnings
     if conflicts:
-        warnings.append(f"{conflicts:,} {rows} also occur under another label, so the gap is 0.")
+        which = f"test {rows}" if len(sample.sets) > 1 else rows
+        warnings.append(f"{conflicts:,} {which} also occur under another label, so the gap is 0.")
     return tuple(warnings)

@@ -6,7 +6,9 @@ from paperlib.diagnostics.probe_data import FOLDS, ProbeData, Rows
 from paperlib.inputs.sample import Sample
 
 MOST_COLUMNS, MOST_CLASSES = 128, 20  # its time grows with both
-_MOST_VALUES = 255  # that scikit-learn takes in a column of categories
+_FEW = 3000  # rows
+_FOR_FEW = {"learning_rate": 0.15, "max_iter": 30, "max_leaf_nodes": 8}
+_FOR_MANY = {"learning_rate": 0.25, "max_iter": 40, "max_leaf_nodes": 31}
 
 
 def suits_boosting(sample: Sample) -> bool:
@@ -16,25 +18,20 @@ def suits_boosting(sample: Sample) -> bool:
 
 
 class Boosting:
-    """One model for each fold. Its trees grow in size and number with the rows."""
+    """One model for each fold. It has fewer trees than the default, which take larger steps."""
 
     def __init__(self, data: ProbeData) -> None:
         from sklearn.ensemble import HistGradientBoostingClassifier  # it takes a while to load
 
         rows, cells = data.learned, data.cells(data.learned)
-        texts = enumerate(data.sample.texts, cells.shape[1] - len(data.sample.texts))
-        categories = [place for place, text in texts if text.stop - text.start <= _MOST_VALUES]
         self.data, self.models = data, {}
         for fold in range(FOLDS):
             seen = rows.fold != fold
             self.models[fold] = HistGradientBoostingClassifier(
-                learning_rate=0.15 if len(cells) < 3000 else 0.25,
-                max_iter=30 if len(cells) < 3000 else 40,
-                max_leaf_nodes=int(np.clip(len(cells) // 250, 8, 31)),
+                **(_FOR_FEW if len(cells) <= _FEW else _FOR_MANY),
                 min_samples_leaf=int(np.clip(len(cells) // 20, 2, 20)),
                 l2_regularization=3,
                 max_features=0.5,
-                categorical_features=categories or None,
                 early_stopping=False,
                 random_state=0,
             ).fit(cells[seen], rows.codes[seen])

@@ -20,6 +20,7 @@ from paperlib.inputs.identifiers import (
     holds_row_names,
     named_as_identifier,
     nearly_unique_integers,
+    rises_throughout,
     says_whose,
     sign_in_values,
 )
@@ -109,7 +110,11 @@ def _values(table: pd.DataFrame, places: list[int]) -> tuple[dict[int, Column], 
 
 
 def _identifiers(
-    names: list[Any], values: dict[int, Column], n_train: int, keep: Collection[Any]
+    names: list[Any],
+    values: dict[int, Column],
+    n_train: int,
+    keep: Collection[Any],
+    for_a_bound: bool,
 ) -> dict[int, Sign]:
     """The identifiers, by their places. Those that their names give away have no ``values``."""
     signs = {
@@ -124,6 +129,8 @@ def _identifiers(
         name = names[place]
         if name not in keep and (sign := sign_in_values(column, name, n_train, place in ends)):
             signs[place] = sign
+        elif name not in keep and for_a_bound and rises_throughout(column[:n_train]):
+            signs[place] = Sign.RISING
     return signs
 
 
@@ -188,11 +195,16 @@ def _notes(
 
 
 def read_frames(
-    train: pd.DataFrame, test: Any = None, keep: Collection[Any] = (), group: Any = None
+    train: pd.DataFrame,
+    test: Any = None,
+    keep: Collection[Any] = (),
+    group: Any = None,
+    for_a_bound: bool = False,
 ) -> Table:
     """Sort out the columns. ``keep`` names false identifiers, and ``group`` the groups' column.
 
-    An array of test points has the training table's columns.
+    An array of test points has the training table's columns. A column that rises throughout is
+    left out only ``for_a_bound``, which it could make false.
     """
     keep = [keep] if isinstance(keep, str) else list(() if keep is None else keep)
     if not (test is None or isinstance(test, pd.DataFrame)):
@@ -217,7 +229,7 @@ def read_frames(
     values, times = _values(table, [i for i, name in enumerate(names) if name not in unused])
     dates = tuple(names[place] for place in times)
     empty = [place for place, column in values.items() if pd.isna(column[:n_train]).all()]
-    signs = _identifiers(names, values, n_train, [*keep, *dates])
+    signs = _identifiers(names, values, n_train, [*keep, *dates], for_a_bound)
     for place in (*empty, *signs):
         values.pop(place, None)
     notes = _notes(names, {i: sign for i, sign in signs.items() if names[i] != group}, empty, dates)

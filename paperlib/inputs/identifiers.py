@@ -28,6 +28,7 @@ class Sign(Enum):
     NAME = "its name says so"
     PERSON = "it says whose row it is"
     COUNTER = "it is a row-number column"
+    RISING = "its whole numbers rise from row to row, as no independent draws do"
     UNIQUE_TEXT = "its text differs in nearly every row"
 
 
@@ -74,6 +75,12 @@ def nearly_unique_integers(values: Any) -> bool:
     if not isinstance(values, np.ndarray) or values.ndim > 1 or (values % 1).any():
         return False
     return len(np.unique(values)) >= _NEARLY_ALL * len(values)
+
+
+def rises_throughout(values: Any) -> bool:
+    """Whether many whole numbers rise at every step, as the numbers of a register do."""
+    is_whole = len(values) >= 20 and nearly_unique_integers(values)
+    return is_whole and bool((np.diff(values) > 0).all())
 
 
 def _counts_rows(values: np.ndarray, hinted: bool, outermost: bool) -> bool:

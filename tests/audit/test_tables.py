@@ -218,6 +218,11 @@ def test_a_table_of_text_has_a_header_unless_its_first_row_recurs(save):
         assert found(save(text), label="3").cover.n_train == 12
 
 
+def test_a_first_row_is_data_if_several_of_its_texts_recur(save):
+    body = "25,rare,red,big,yes\n" + "30,usual,red,big,yes\n41,usual,blue,small,no\n" * 6
+    assert found(save(body), label="5").cover.n_train == 13
+
+
 def test_labels_that_are_codes_stay_apart(save):
     codes = np.array(["01", "1", "010"])[WINE.target]
     assert found(save(TABLE.assign(Kind=codes).to_csv())).cover.classes == ("01", "010", "1")

@@ -3,7 +3,6 @@
 It needs MNIST, and the Adult census table as `adult.data` in the data folder.
 """
 
-import os
 import subprocess
 import sys
 import tempfile
@@ -28,27 +27,26 @@ x = x.astype(dict.fromkeys(x.select_dtypes(exclude="number"), "category"))
 probabilities = cross_val_predict(HistGradientBoostingClassifier(), x, y, method="predict_proba")
 print(find_label_issues(y, probabilities, n_jobs=1).sum())
 """
+# A process inherits its parent's peak memory, so a small one stands between.
+PEAK = """
+import resource, subprocess, sys
+subprocess.run([sys.executable, *sys.argv[1:]], check=True, stdout=subprocess.DEVNULL)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e6)
+"""
 IMPORTS = ("`import torch, pandas`", "-c", "import torch, pandas")
 
 
 def python(*arguments):
-    """Runs a process to its end, and returns its peak memory in GB."""
-
-    def run():
-        process = subprocess.Popen([sys.executable, *arguments], stdout=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-        assert status == 0
-        return usage.ru_maxrss / 1e6
-
-    return run
+    return lambda: subprocess.run([sys.executable, *arguments], check=True, capture_output=True)
 
 
 def row(name, data, peer, *arguments):
-    ours = python("-m", "paperlib", "cover", data)
-    seconds, memory = race({"ours": ours, "theirs": python(*arguments)}, rounds=3)
+    ours = "-m", "paperlib", "cover", data
+    seconds, _ = race({"ours": python(*ours), "theirs": python(*arguments)}, rounds=3)
+    gigabytes = float(python("-c", PEAK, *ours)().stdout)
     return {
         "Data": name,
-        "paperlib": f"{seconds['ours']:.1f} s, {memory['ours']:.1f} GB",
+        "paperlib": f"{seconds['ours']:.1f} s, {gigabytes:.1f} GB",
         "Beside": f"{peer}: {seconds['theirs']:.1f} s",
         "Ratio": f"{seconds['ours'] / seconds['theirs']:.2f}",
     }

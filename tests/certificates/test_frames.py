@@ -50,10 +50,10 @@ def shop(rows, seed):
 
 
 @certifiers
-@pytest.mark.parametrize("name", ["Id", "n"])
-def test_a_row_number_in_a_sorted_table_proves_nothing(certifier, name):
+@pytest.mark.parametrize("name, step", [("Id", 1), ("n", 1), ("accession", 7)])
+def test_a_row_number_in_a_sorted_table_proves_nothing(certifier, name, step):
     table, y = noise()
-    result = certifier(table.assign(**{name: range(len(y))}), y)
+    result = certifier(table.assign(**{name: step * np.arange(len(y))}), y)
     assert result.bound == certifier(table.to_numpy(), y).bound > 0.5
     assert "Left out as an identifier" in repr(result) and "rows are independent" in repr(result)
 
