@@ -79,7 +79,12 @@ def test_the_how_tos_run_on_a_readers_files(tmp_path, monkeypatch, command):
     iris[::2].to_csv("train.csv", sep=";", decimal=",")
     iris[1::2].to_csv("test.csv", index=False)
     (tmp_path / "mine.py").write_text(
-        "import torch\ndef load_model(): return torch.nn.Linear(4, 3)"
+        "import torch\n"
+        "def load_model():  # by the petals' length\n"
+        "    model = torch.nn.Linear(4, 3)\n"
+        "    model.weight.data = torch.outer(torch.arange(3.0), torch.eye(4)[2])\n"
+        "    model.bias.data = torch.tensor([0, -2.5, -7.4])\n"
+        "    return model"
     )
     committed = {path: path.read_bytes() for path in (BOOK_ROOT / notebooks.CHAPTERS).iterdir()}
     files = ["-p", "data", "train.csv", "-p", "test", "test.csv", "-p", "label", "species"]
