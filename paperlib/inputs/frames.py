@@ -18,6 +18,7 @@ from paperlib.inputs.groups import Groups, Identifier, find_groups, keys_of
 from paperlib.inputs.identifiers import (
     Sign,
     holds_row_names,
+    is_about_people,
     named_as_identifier,
     nearly_unique_integers,
     rises_throughout,
@@ -153,9 +154,11 @@ def _stacked(train: pd.DataFrame, test: pd.DataFrame | None, unused: list[Any]) 
 
 def with_named_index(frame: pd.DataFrame, group: Any = None) -> pd.DataFrame:
     """The frame with those levels of its index as columns that are named like identifiers."""
-    for name in frame.index.names:
-        if name not in (None, *frame.columns) and (name == group or named_as_identifier(name)):
+    for name in (name for name in frame.index.names if name not in (None, *frame.columns)):
+        if name == group or named_as_identifier(name):
             frame = frame.reset_index(name)
+        elif is_about_people(name):
+            frame = frame.reset_index(name).rename(columns={name: f"{name} id"})
     return frame
 
 

@@ -133,7 +133,8 @@ def test_an_identifier_in_the_index_or_on_first_rows_alone_makes_groups():
     sparse = table.iloc[order].assign(
         patient_id=lambda t: t.patient_id.mask(t.patient_id.duplicated())
     )
-    for x, labels in [(table.set_index("patient_id"), y), (sparse, y[order])]:
+    indexed = table.set_index("patient_id")
+    for x, labels in [(indexed, y), (indexed.rename_axis("patient"), y), (sparse, y[order])]:
         assert "100 in the training set" in " ".join(cover_complexity(x, labels).notes)
 
 
