@@ -72,8 +72,9 @@ def cover_certificate(
 
     An example becomes a prototype if the nearest one so far has another label. That is done
     twice, with the columns scaled alike and one by one, each with half of ``delta``, and the better
-    result is kept. The order of the rows plays no part. The time grows as rows x prototypes x
-    columns. The chapter "A cover that certifies" proves the bound.
+    result is kept. The order of the rows plays no part, except in a frame with groups, text, dates
+    or gaps. The time grows as rows x prototypes x columns. The chapter "A cover that certifies"
+    proves the bound.
 
     The rows must be independent draws. They may have been copied, but where equal draws occur by
     chance, only all alike. There may be any number of classes, even some that no row shows. If you

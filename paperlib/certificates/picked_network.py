@@ -102,8 +102,8 @@ def pick_to_learn(
     Each round trains the network further on the picks alone, and then picks some more of the
     examples that it gets wrong. The bound counts the picks and the examples that are still wrong,
     so nothing is held out, and the size of the network plays no part. The round with the best
-    bound is kept, and that choice is paid for. The order of the rows does not matter. The chapter
-    "A network that certifies" proves the bound.
+    bound is kept, and that choice is paid for. The order of the rows does not matter, except in a
+    frame with groups, text, dates or gaps. The chapter "A network that certifies" proves the bound.
 
     The rows must be independent draws. They may have been copied, but where equal draws occur by
     chance, only all alike. If you call this several times and keep the best, divide ``delta`` by

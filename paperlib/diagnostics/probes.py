@@ -88,4 +88,6 @@ class Blend:
         self.informed = bool(gain.mean() > 2 * gain.std() / len(gain) ** 0.5)
 
     def __call__(self, rows: Rows) -> np.ndarray:
+        if not self.weight:
+            return self.network(rows)
         return np.asarray(self.weight * self.other(rows) + (1 - self.weight) * self.network(rows))

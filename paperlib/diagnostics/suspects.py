@@ -84,7 +84,6 @@ def rank_rows(data: ProbeData, blend: Blend) -> pd.DataFrame:
     )
     table["suspect"] = (table.score > line) & blend.informed
     if len(slips := slips_of_the_pen(data, blend, tables[0])):
-        table = pd.concat([slips.assign(set="train", score=1.0, suspect=True), table])[
-            table.columns
-        ].drop_duplicates(["set", "row"])
+        slips = slips.assign(set="train", score=1.0, suspect=True)[table.columns]
+        table = pd.concat([slips, table]).drop_duplicates(["set", "row"])
     return table.sort_values("score", ascending=False, kind="stable", ignore_index=True)

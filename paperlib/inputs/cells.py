@@ -123,6 +123,15 @@ def holds_lists(column: pd.Series) -> bool:
     return mixed and any(isinstance(cell, LISTS) for cell in column)
 
 
+def _stray_cell(
+    column: pd.Series, row: int, cell: str, expected: str, advice: Callable[[str], str]
+) -> InputError:
+    return InputError(
+        f"row {column.index[row]}, column {column.name!r} holds {cell[:40]!r} where {expected} "
+        f"is expected. {advice(cell)}"
+    )
+
+
 def _as_times(
     column: pd.Series, texts: np.ndarray, places: np.ndarray, advice: Callable[[str], str]
 ) -> pd.Series | None:
@@ -141,11 +150,8 @@ def _as_times(
     if stray.mean() > 0.1:
         return None
     if stray.any():
-        cell = texts[places[stray.argmax()]]
-        raise InputError(
-            f"row {column.index[stray.argmax()]}, column {column.name!r} holds {cell[:40]!r} "
-            f"where a date is expected. {advice(cell)}"
-        )
+        row = int(stray.argmax())
+        raise _stray_cell(column, row, texts[places[row]], "a date", advice)
     return pd.Series(values[places], column.index, name=column.name)
 
 
@@ -187,11 +193,8 @@ def typed(
             math.isfinite(number(text, other_mark)) for text in compress(texts, stray)
         ):
             row = int(stray[places].argmax())
-            cell = texts[places[row]]
-            raise InputError(
-                f"row {column.index[row]}, column {column.name!r} holds {cell[:40]!r} where "
-                f"a number like 1{decimal}5 is expected. {advice(cell)}"
-            )
+            expected = f"a number like 1{decimal}5"
+            raise _stray_cell(column, row, texts[places[row]], expected, advice)
     names = sorted({text for text, gap in zip(texts, absent, strict=True) if not gap})
     code = {name: place for place, name in enumerate(names)}
     codes = np.array([code.get(text, -1) for text in texts])

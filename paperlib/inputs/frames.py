@@ -127,10 +127,11 @@ def _identifiers(
         return signs  # points on a line may well be 1, 2, 3, ...
     ends = (min(values, default=0), len(names) - 1)
     for place, column in values.items():
-        name = names[place]
-        if name not in keep and (sign := sign_in_values(column, name, n_train, place in ends)):
+        if names[place] in keep:
+            continue
+        if sign := sign_in_values(column, names[place], n_train, place in ends):
             signs[place] = sign
-        elif name not in keep and for_a_bound and rises_throughout(column[:n_train]):
+        elif for_a_bound and rises_throughout(column[:n_train]):
             signs[place] = Sign.RISING
     return signs
 

@@ -47,7 +47,7 @@ def named_as_identifier(name: Hashable) -> bool:
 
 def says_whose(name: Hashable) -> bool:
     """Whether an identifier says what it identifies. ``Patient ID`` does, and ``Id`` does not."""
-    return _words(name) not in ("id", "identifier") and not holds_row_names(name)
+    return _words(name) not in ("id", "identifier")
 
 
 def is_about_people(name: Hashable) -> bool:
