@@ -569,10 +569,10 @@ verdict(
 # times its factor, with a range. The range is wider when fewer rows were judged, and is made just
 # wide enough to hold for nine in ten of our tasks. On those same tasks it therefore holds nine
 # times in ten by construction, which proves nothing. The honest test fits the factor, the range
-# and the least size for which we answer without one source, and then asks about that source. Two
-# choices escape this test: we settled how long the small network trains after a look at 32 of the
-# tables, and preferred it to the others after a look at all. So the figures may flatter us
-# somewhat.
+# and the least size for which we answer without one source, and then asks about that source. Three
+# choices escape this test. We settled how long the small network trains after a look at 32 of the
+# tables, and how it scales the principal axes after a look at the variants. And we preferred it to
+# the others after a look at all tasks. So the figures may flatter us somewhat.
 
 # %%
 estimates, forecasts = predictors.cross_validate(rows)
