@@ -1,21 +1,20 @@
 format: jb-book
 root: book/index
 parts:
-  - caption: Start here
+  - caption: The question
     chapters:
-      - file: book/chapters/verdicts
       - file: book/chapters/three_errors
-      - file: book/chapters/tools
   - caption: How hard is the data?
     chapters:
       - file: book/chapters/cover
-      - file: book/chapters/sample_cover
       - file: book/chapters/table1
       - file: book/chapters/random_labels
       - file: book/chapters/dense_networks
       - file: book/chapters/law
-      - file: book/chapters/conjectures
+      - file: book/chapters/new_tasks
       - file: book/chapters/representations
+      - file: book/chapters/tools
+      - file: book/chapters/sample_cover
   - caption: How smooth is the network?
     chapters:
       - file: book/chapters/label_sets
@@ -26,6 +25,7 @@ parts:
       - file: book/chapters/network_size
       - file: book/chapters/data_size
       - file: book/chapters/usefulness
+      - file: book/chapters/conjectures
   - caption: How large are the weights?
     chapters:
       - file: book/chapters/margins
@@ -46,9 +46,15 @@ parts:
       - file: book/chapters/your_data
       - file: book/chapters/your_model
       - file: book/chapters/rerunning
+  - caption: The reproduction report
+    chapters:
+      - file: book/chapters/verdicts
+      - file: book/errata
+      - file: book/chapters/table_k3
+      - file: book/chapters/appendix_e
+      - file: book/chapters/validation
   - caption: Reference
     chapters:
-      - file: book/errata
       - file: book/notation
       - file: book/command
       - file: book/api

@@ -16,7 +16,7 @@
 #
 # After this chapter you can state and prove the paper's three theorems, show what goes wrong
 # without their hypotheses, and compute a guaranteed accuracy for a small network. The symbols are
-# listed in the [notation](#notation-jin).
+# listed in the [notation](../book/notation.md#notation-jin).
 
 # %% tags=["parameters"]
 scale = "stored"  # or "paper", to train the networks of Table 2 on this machine
@@ -40,6 +40,7 @@ from booklib.methods.resampling import by_chance
 from booklib.methods.total_cover import total_cover
 from booklib.methods.uncertainty import mean_of
 from booklib.pages.display import (
+    note_if_changed,
     panels,
     run_of,
     say,
@@ -49,7 +50,7 @@ from booklib.pages.display import (
     use_style,
 )
 from booklib.pages.figures import shade_buffer
-from booklib.pages.verdicts import Statement, check, settled, verdict
+from booklib.pages.verdicts import check, verdict
 from paperlib import inverse_modulus, separation_gap
 from paperlib.reporting.rounding import round_down
 from paperlib.reporting.style import BLUE, COLOURS, GREEN, GREY, RED
@@ -57,6 +58,7 @@ from paperlib.smoothness import theorems
 from paperlib.training.loop import predict, train
 
 use_style()
+changed = note_if_changed((scale, seed) != ("stored", 0))
 
 # %% [markdown]
 # ## Confidence spreads to the neighbours
@@ -98,14 +100,12 @@ for place, (radius, colour) in enumerate([(reach, BLUE), (delta_0, GREEN)]):
     bottom.plot(0.45, place, "ko")
 bottom.set(yticks=[0, 1], yticklabels=[r"$\delta_f$", r"$\delta_0$"])
 bottom.set(xlabel="x", ylim=(-0.6, 1.6))
-show(
-    "A falling curve, and two bars of different lengths around a training point",
-    """Two promises around the training point at 0.45. On the green bar, label 1 is
-    correct. On the blue bar, the curve stays above one half. The grey band is the
-    buffer.""",
-)
+show("A falling curve, and two bars of different lengths around a training point")
 
 # %% [markdown]
+# > Two promises around the training point at 0.45. On the green bar, label 1 is correct. On the
+# > blue bar, the curve stays above one half. The grey band is the buffer.
+#
 # On the shorter of the two bars both promises hold, so the network is right there. Every confident
 # training point has such a ball around it, and it remains to ask how much probability the balls
 # hold together. That is the curve [$h(r)$](cover.py#jin-equation-2), and
@@ -180,11 +180,7 @@ for c1, c2 in [(0.6, 0.5), (0.7, 0.5), (0.9, 0.5), (0.9, 0.7)]:
 tried = pd.DataFrame(rows, columns=["c₁", "c₂", "δ", "Bound", "True c₂-accuracy"])
 assert (tried.Bound <= tried["True c₂-accuracy"]).all()
 tried = tried.assign(δ=round_down(tried.δ, 3), Bound=round_down(tried.Bound, 2))
-table(
-    tried,
-    "Proposition 3.1 for our network. Lower bounds are always rounded down.",
-    formats=[".1f", ".1f", ".3f", "z.2f", ".2f"],
-)
+table(tried, formats=[".1f", ".1f", ".3f", "z.2f", ".2f"])
 best = tried.loc[tried.Bound.idxmax()]
 say(f"""
 A wider step from c₁ to c₂ buys larger balls, but a higher c₁ leaves fewer training
@@ -193,6 +189,8 @@ c₂ = {best["c₂"]}, guarantees an accuracy of {best.Bound:.2f}.
 """)
 
 # %% [markdown]
+# > FIXME-PLACE Proposition 3.1 for our network. Lower bounds are always rounded down.
+#
 # ## From the training loss
 #
 # There is a natural choice of $c_1$, though not always the best: the highest that keeps *all* the
@@ -338,14 +336,13 @@ for axes, (name, (curve, seen, new)) in zip(
     axes.set(title=f"Case {name}", xlabel="x", ylabel="probability of label 2")
     axes.set(xlim=(0.3, 0.9), ylim=(0, 1))
     axes.legend(loc="lower right", handletextpad=0, borderaxespad=0)
-show(
-    "A curve of straight pieces, with training points and wrongly answered points",
-    """The three cases. Crosses mark new points at which the answer is wrong. In A
-    and B the other new points coincide with the training point at 0.45. In C the
-    crosses lie just to the right of the training point.""",
-)
+show("A curve of straight pieces, with training points and wrongly answered points")
 
 # %% [markdown]
+# > The three cases. Crosses mark new points at which the answer is wrong. In A and B the other new
+# > points coincide with the training point at 0.45. In C the crosses lie just to the right of the
+# > training point.
+#
 # In cases A and B the bound meets the true accuracy, or nearly so. So the theorem cannot promise
 # more in general. In case C the formula promises almost everything, and the network is wrong at
 # every new point. The training point and its neighbours do share a label, as Proposition 2.3 says,
@@ -434,10 +431,10 @@ axes.axhline(0.5, color=GREY, lw=1)
 axes.text(0.475, 0.12, r"$\delta_T / 2$", ha="center")
 axes.text(0.502, 0.27, r"$\epsilon = 0.9 - 0.5$")
 axes.set(xlabel="x", ylabel="probability of label 2", ylim=(0, 1))
-show(
-    "A straight ramp between two training points, which crosses one half midway",
-    "A straight ramp is the gentlest way from one training point to the other.",
-)
+show("A straight ramp between two training points, which crosses one half midway")
+
+# %% [markdown]
+# > A straight ramp is the gentlest way from one training point to the other.
 
 # %%
 gap = separation_gap(x, y).distance  # from 0.45 to 0.55, as in case B
@@ -589,14 +586,12 @@ covers["With the buffer"] = 1 - pd.DataFrame(everywhere).mean()
 matches = covers.round(3).eq(printed.total_cover, axis=0).all()
 
 # %% tags=["remove-input"]
-table(
-    covers.reset_index(),
-    """The total cover ρ: the paper's printed value, and ours for both
-    distributions.""",
-)
+table(covers.reset_index())
 assert matches["Without the buffer"] and not matches["With the buffer"]
 
 # %% [markdown]
+# > The total cover ρ: the paper's printed value, and ours for both distributions.
+#
 # The printed values are those without the buffer, although the paper's text puts the test points on
 # the whole line. We leave the buffer out too.
 #
@@ -655,29 +650,22 @@ axes.legend(title="printed", loc="lower center", ncols=2)
 show(
     """Curves of smoothness against loss, with the four printed values on or near
     them""",
-    """Each thin line is one of our runs, which moves from left to right as its loss
-    falls. The four marks are the rows of the paper's Table 2.""",
     source,
 )
+
+# %% [markdown]
+# > Each thin line is one of our runs, which moves from left to right as its loss falls. The four
+# > marks are the rows of the paper's Table 2.
 
 # %% tags=["remove-input"]
 deltas = {n: mean_of(radii[n].dropna()) for n in radii}
 peak_loss = runs.loc[runs.groupby(["n", "seed"]).lower.idxmax()].max_loss.median()
 columns = {"Printed loss": printed.max_loss, "Printed δ": printed.delta}
 columns["Our δ"] = {n: f"{delta:.4f}" for n, delta in deltas.items()}
-table(
-    pd.DataFrame(columns).reset_index(names="n"),
-    "The radius δ at the printed loss. Ours are means over the runs.",
-    source,
-)
+table(pd.DataFrame(columns).reset_index(names="n"), source)
 columns = {"Printed h(δ)": printed.h, "Our h(δ)": round_down(ours.h, 2)}
 columns |= {"Printed bound": printed.bound, "Our bound": round_down(ours.bound, 2)}
-table(
-    pd.DataFrame(columns).reset_index(),
-    "The two steps of the proof, with that radius.",
-    source,
-    ".2f",
-)
+table(pd.DataFrame(columns).reset_index(), source, formats=".2f")
 low, high = round_down(ours.bound.iloc[[0, -1]], 2)
 say(f"""
 The true accuracy is printed as {printed.accuracy.min():.1f} throughout, and the
@@ -692,6 +680,10 @@ on average.
 """)
 
 # %% [markdown]
+# > FIXME-PLACE The radius δ at the printed loss. Ours are means over the runs.
+#
+# > FIXME-PLACE The two steps of the proof, with that radius.
+#
 # Does this reproduce the table? The four printed values of $\delta$ are so alike that one constant
 # lies close to them all, and the bound would rise with that constant too. So our rule also asks for
 # the slow fall: at least half of the printed one, from the first row to the last. We put a constant
@@ -732,21 +724,27 @@ assert not like_the_table(at_end) and fall.includes(least_fall * 4 / 3)
 # Read to the letter, then, the text does not give the printed numbers. The networks are further
 # past their peak, so every radius and every bound is lower, the first bound by far. But these
 # bounds too tighten with every doubling, and that is the conclusion which the paper draws.
+#
+# (verdict-jin-table-2)=
+# :::{admonition} Table 2
+# :class: claim
+#
+# **Claim.** FIXME f"""On the 1-D problem, with test points on the whole line and a network trained
+# for 1,000 iterations, δ is {", ".join(f"{v:.3f}" for v in printed.delta)} for the four sizes, and
+# the bound tightens from {printed.bound[10]:.2f} to {printed.bound[80]:.2f} as n grows""".
+#
+# **Rule.** Each δ is within 0.005 of the printed one, δ falls by at least half as much as printed,
+# and the bound rises with n.
+# :::
 
 # %% tags=["remove-input"]
 edges = [(n, printed.delta[n] + step) for n in deltas for step in (-0.005, 0.005)]
 verdict(
     "jin",
     "Table 2",
-    claim=f"""On the 1-D problem, with test points on the whole line and a network
-    trained for 1,000 iterations, δ is
-    {", ".join(f"{v:.3f}" for v in printed.delta)} for the four sizes, and the bound
-    tightens from {printed.bound[10]:.2f} to {printed.bound[80]:.2f} as n grows""",
     ours=f"""At the printed losses, δ goes from {deltas[10]:.4f} to
     {deltas[80]:.4f}, a fall of {fall:.4f} within a seed. Without the buffer, the
     bound goes from {low:.2f} to {high:.2f}""",
-    rule="""Each δ is within 0.005 of the printed one, δ falls by at least half as
-    much as printed, and the bound rises with n""",
     agrees=like_the_table(ours.delta),
     rivals={"One δ for all sizes": like_the_table(constant)}
     | by_chance("A shuffle of the sizes", tries),
@@ -770,48 +768,23 @@ verdict(
 # that will [decide its fate on images](usefulness.py). First, though, we
 # [look into the peak](training.py) that we have just seen.
 
-# %% tags=["remove-input"]
-settled(
-    "jin",
-    Statement(
-        "Proposition 3.1",
-        "jin-proposition-3-1",
-        "Confidence at single-label training points spreads to their neighbours",
-        """Proved for a finite δ₀, which the paper takes for granted; without that, a
-        problem with only one label breaks it""",
-        "corrected",
-    ),
-    Statement(
-        "Theorem 3.2",
-        "jin-theorem-3-2",
-        """If a single-label training set is fitted, the error is at most the mean
-        distance to it, divided by the smaller of δ₀ and δ_f""",
-        "Proved; an example attains it, and one with a two-label point breaks it",
-    ),
-    Statement(
-        "Theorem 3.3",
-        "jin-theorem-3-3",
-        "For a network that fits, δ_f is at most half of the empirical gap",
-        "Proved; a straight ramp attains it",
-    ),
-    Statement(
-        "Theorem 3.4",
-        "jin-theorem-3-4",
-        """If a suitable network keeps δ_f above a fixed share of the empirical gap,
-        its error vanishes as the cover fills""",
-        "Proved, and checked near equality; the cover difference cancels from it",
-    ),
-    Statement(
-        "Remark 3.5",
-        "jin-remark-3-5",
-        """The link to CC rests on experiments, and one misfitted point voids the
-        bound""",
-        "Both follow from the statement of Theorem 3.4",
-        "explained",
-    ),
-)
-
 # %% [markdown]
+# :::{dropdown} Statements of Jin et al. in this chapter
+# - [Proposition 3.1](#jin-proposition-3-1): **corrected**. Confidence at single-label training
+#   points spreads to their neighbours. *Ours:* Proved for a finite δ₀, which the paper takes for
+#   granted; without that, a problem with only one label breaks it.
+# - [Theorem 3.2](#jin-theorem-3-2): **proved**. If a single-label training set is fitted, the error
+#   is at most the mean distance to it, divided by the smaller of δ₀ and $\delta_f$. *Ours:* Proved;
+#   an example attains it, and one with a two-label point breaks it.
+# - [Theorem 3.3](#jin-theorem-3-3): **proved**. For a network that fits, $\delta_f$ is at most half
+#   of the empirical gap. *Ours:* Proved; a straight ramp attains it.
+# - [Theorem 3.4](#jin-theorem-3-4): **proved**. If a suitable network keeps $\delta_f$ above a
+#   fixed share of the empirical gap, its error vanishes as the cover fills. *Ours:* Proved, and
+#   checked near equality; the cover difference cancels from it.
+# - [Remark 3.5](#jin-remark-3-5): **explained**. The link to CC rests on experiments, and one
+#   misfitted point voids the bound. *Ours:* Both follow from the statement of Theorem 3.4.
+# :::
+#
 # ## Exercises
 #
 # :::{admonition} Exercise 1

@@ -19,7 +19,7 @@
 # After this chapter you can compute a certificate by hand, pay for the choices that you made
 # after seeing the data, and tell whether an impressive certificate says as much as it seems to.
 # We lean on the second half of the [tools](tools.py#tool-rademacher). Symbols are in the
-# [notation](#notation-bartlett).
+# [notation](../book/notation.md#notation-bartlett).
 
 # %% tags=["parameters"]
 scale = "stored"  # or "paper", to train on MNIST on this machine
@@ -36,7 +36,6 @@ from scipy.stats import binom
 
 from booklib.data.toy import load_table
 from booklib.experiments.digit_pairs import (
-    NEGLIGIBLE,
     anatomy,
     answers,
     certify_pair,
@@ -54,8 +53,17 @@ from booklib.methods.constant_answer import (
     digit_counts,
 )
 from booklib.methods.sample_size import examples_needed
-from booklib.pages.display import run_of, say, show, show_code, table, up, use_style
-from booklib.pages.verdicts import Statement, check, settled, verdict
+from booklib.pages.display import (
+    note_if_changed,
+    run_of,
+    say,
+    show,
+    show_code,
+    table,
+    up,
+    use_style,
+)
+from booklib.pages.verdicts import check, verdict
 from paperlib import weight_certificate
 from paperlib.reporting.rounding import outward, round_up
 from paperlib.reporting.style import BLUE, GREY, ORANGE
@@ -65,6 +73,7 @@ from paperlib.weights.gaps import covering_gap, log_covering_number
 from paperlib.weights.margins import margin_error, theorem_1_gap, theorem_2_explicit
 
 use_style()
+changed = note_if_changed((scale, seed, m) != ("stored", 0, 100000))
 rng = np.random.default_rng(seed)
 
 # %% [markdown]
@@ -104,12 +113,11 @@ plt.plot([-1, 0, 1, 2], [1, 1, 0, 0], color=BLUE, label="ramp loss")
 plt.xticks([0, 1], ["0", "t"])
 plt.gca().set(xlabel="margin y h(x)", ylabel="loss", yticks=[0, 1], xlim=(-1, 2))
 plt.legend(loc="upper right")
-show(
-    "A ramp that falls from one to zero between two steps",
-    "The ramp lies above the loss for a mistake, and below that for a margin error.",
-)
+show("A ramp that falls from one to zero between two steps")
 
 # %% [markdown]
+# > The ramp lies above the loss for a mistake, and below that for a margin error.
+#
 # The ramp plays the part that the marks played in [Lemma 6](machinery.py#bartlett-lemma-6). Its
 # true mean is at least the error, and its training mean is at most the margin error. Its slope is
 # $1/t$, so a small margin will be expensive.
@@ -173,7 +181,7 @@ show(
 # The gap grows with the *product* of the layers' sizes, divided by the margin, and with only the
 # logarithm of $n$. That is Bartlett's message, with a lower power of $A$ and small constants.
 # Bounds of this kind came a few years after his paper; see Bartlett and Mendelson in the
-# [sources](../bibliography.md). For one hidden layer, the whole route is two short functions.
+# [sources](../book/bibliography.md). For one hidden layer, the whole route is two short functions.
 
 
 # %%
@@ -380,12 +388,11 @@ plt.semilogx(margins, gaps, ":", color=BLUE, lw=2, label="gap", base=2)
 plt.xticks(margins[::4], [f"{t:g}" for t in margins[::4]])
 plt.gca().set(xlabel="margin t", ylabel="bound on the error")
 plt.legend(loc="center right")
-show(
-    "A falling gap and a rising margin error, whose sum has a sharp minimum",
-    "Every black dot is a valid bound, and we may take the lowest.",
-)
+show("A falling gap and a rising margin error, whose sum has a sharp minimum")
 
 # %% [markdown]
+# > Every black dot is a valid bound, and we may take the lowest.
+#
 # On the left, the gap is large, because the ramp is steep. On the right, we ask for more margin
 # than the network has, and the margin error shoots up. The certificate is the bottom of the
 # valley. The library does all of this in one call, and tries the covering route too. We compare
@@ -453,9 +460,11 @@ plt.gca().set(
 plt.legend(loc="lower right", bbox_to_anchor=(1, 0.17), frameon=True)
 show(
     "Two rising clouds of points, far above the line of equality",
-    "Each mark is a pair of digits, with δ = 0.05. We come to the linear models below.",
     f"{run_of('digit_pairs', scale)} The linear models are `linear_pairs`.",
 )
+
+# %% [markdown]
+# > Each mark is a pair of digits, with δ = 0.05. We come to the linear models below.
 
 # %% tags=["remove-input"]
 winner = pairs.certificate.idxmin()
@@ -560,13 +569,12 @@ headings = {
 }
 shown = parts[list(headings)].rename(columns=headings).reset_index(drop=True)
 shown.insert(0, "Pair", [f"{a} v {b}" for a, b in parts.index])
-table(
-    shown,
-    f"""The weights above {NEGLIGIBLE:g} in size, and the pixels that they read. Then the answers
-    that change, among about {parts.test_images.mean().round(-3):,.0f} test images, if we prune the
-    other weights or remove the tanh.""",
-    run_of("pair_anatomy", scale),
-)
+table(shown, run_of("pair_anatomy", scale))
+
+# %% [markdown]
+# > FIXME f"""The weights above {NEGLIGIBLE:g} in size, and the pixels that they read. Then the
+# > answers that change, among about {parts.test_images.mean().round(-3):,.0f} test images, if we
+# > prune the other weights or remove the tanh."""
 
 # %% tags=["remove-input"]
 used = parts.loc[winner]
@@ -609,6 +617,18 @@ print(f"best at any budget {round_up(sweep.certificate.min(), 1)}")
 # examples, the tightest one fails too. So on MNIST we have guarantees only for networks that are
 # nearly linear. That answers our opening question. A certificate is computed exactly, and its
 # $\delta$ is all its uncertainty, so it needs no interval.
+#
+# (verdict-ours-a-certificate-from-the-weights)=
+# :::{admonition} A certificate from the weights
+# :class: claim
+#
+# **In plain words.** Can the size of the weights alone guarantee the error of a real network?
+#
+# **Question.** Can the size of the weights, by our two routes, guarantee an error on MNIST?
+#
+# **Rule.** FIXME f"""After paying for the best of {len(pairs)} pairs, the certificate is below the
+# error of a constant answer, {blind_error:.3f}""".
+# :::
 
 # %% tags=["remove-input"]
 assert fitting.test_error.max() < 0.5 and sweep.certificate.min() >= 1
@@ -621,13 +641,9 @@ def shows_learning(bound):
 verdict(
     "ours",
     "A certificate from the weights",
-    question="Can the size of the weights alone guarantee the error of a real network?",
-    claim="Can the size of the weights, by our two routes, guarantee an error on MNIST?",
     ours=f"""A network that tells {winner[0]} from {winner[1]} is guaranteed an error of at most
     {paid:.3f} with 95% confidence, and its test error is {top.test_error:.3f}. But it uses only
     {used.weights_in_use} of its {top.weights:,} weights, and acts as a linear model""",
-    rule=f"""After paying for the best of {len(pairs)} pairs, the certificate is below the error of
-    a constant answer, {blind_error:.3f}""",
     agrees=shows_learning(paid),
     rivals={
         f"The constant answer has the bound {up(blind)}": shows_learning(blind)
@@ -646,6 +662,17 @@ verdict(
 # fault may lie with our proofs and our training, so that is no evidence against it. The direct
 # test is to [vary the size and the number of the weights](weight_size.py#size-or-number), and
 # watch the error.
+#
+# (verdict-bartlett-abstract-more-weights-than-examples)=
+# :::{admonition} Abstract: more weights than examples
+# :class: claim
+#
+# **Claim.** The bound for networks with small weights and a small squared error may explain why
+# networks generalize, particularly when they have considerably fewer examples than weights.
+#
+# **Rule.** It would be support if a network with more weights in use than examples had a
+# certificate below the error of a constant answer.
+# :::
 
 
 # %% tags=["remove-input"]
@@ -656,13 +683,9 @@ def supports(bound, weights_in_use):
 verdict(
     "bartlett",
     "Abstract: more weights than examples",
-    claim="""The bound for networks with small weights and a small squared error may explain why
-    networks generalize, particularly when they have considerably fewer examples than weights""",
     ours=f"""Our best certified network has {top.weights:,} weights for {top.examples:,} examples,
     but only {used.weights_in_use} are in use. For networks that fit 1,000 examples, our best
     certificate is {up(fitting.certificate.min(), 1)}, which says nothing""",
-    rule="""It would be support if a network with more weights in use than examples had a
-    certificate below the error of a constant answer""",
     agrees=supports(paid, used.weights_in_use),
     rivals={
         f"The constant answer, even if all {top.weights:,} weights count, has {up(blind)}": (
@@ -702,11 +725,12 @@ table(
     pd.DataFrame(
         [(name, outward(count, up=True)) for name, count in needed.items()],
         columns=["Route", "Examples"],
-    ),
-    "Examples that are enough for a gap of 0.1.",
+    )
 )
 
 # %% [markdown]
+# > Examples that are enough for a gap of 0.1.
+#
 # All three rest on the same quantity, the size of the weights over the margin. The paper's chain
 # is a little more general here, since it asks nothing of the hidden units' sizes. Most of the
 # powers of ten between the rows are the cost of the proofs.
@@ -753,9 +777,11 @@ bounds = {"certificate": "Plain", "ramp": "Ramp", "own_norm": "Own norm"}
 shown = pd.DataFrame({"Pixels": tried.inputs - 1, "Trained on": tried.objective})
 table(
     shown.join(round_up(tried[list(bounds)].rename(columns=bounds), 3)),
-    "Certificates for 0 against 1, each as if it had been the only one tried.",
     run_of("tightening", scale),
 )
+
+# %% [markdown]
+# > Certificates for 0 against 1, each as if it had been the only one tried.
 
 # %% tags=["remove-input"]
 assert (tried.ramp < tried.certificate).all()
@@ -780,24 +806,14 @@ little, and it does not change the picture.
 # [a certificate from a cover](cover_certificate.py) does the like for Jin et al., and
 # [then we compare them](side_by_side.py).
 
-# %% tags=["remove-input"]
-settled(
-    "later",
-    Statement(
-        "The Rademacher route",
-        "rademacher-route",
-        "A margin bound from the product of the layers' sizes",
-        "Proved; its complexity is checked within a factor of 2",
-    ),
-    Statement(
-        "The covering route",
-        "covering-route",
-        "A margin bound from a cover that is built layer by layer",
-        "Proved; the size of its poll is checked within a factor of 2",
-    ),
-)
-
 # %% [markdown]
+# :::{dropdown} Further statements in this chapter
+# - [The Rademacher route](#rademacher-route): **proved**. A margin bound from the product of the
+#   layers' sizes. *Ours:* Proved; its complexity is checked within a factor of 2.
+# - [The covering route](#covering-route): **proved**. A margin bound from a cover that is built
+#   layer by layer. *Ours:* Proved; the size of its poll is checked within a factor of 2.
+# :::
+#
 # ## Exercises
 #
 # :::{admonition} Exercise 1

@@ -12,7 +12,7 @@
 # two conjectures with their conditions, check those conditions on a network, and test any
 # predictor of the error without fooling yourself.
 #
-# The [notation](#notation-jin) is the paper's: $\mathcal T$ is the training set, $K$ the number of
+# The [notation](../book/notation.md#notation-jin) is the paper's: $\mathcal T$ is the training set, $K$ the number of
 # classes, $\mathcal E(f)$ the error of a network $f$ on new points, and $CC$ the
 # [cover complexity](cover.py#jin-definition-2-5).
 
@@ -42,6 +42,7 @@ from booklib.experiments.tables import make_table
 from booklib.methods.resampling import by_chance, jackknifed, shuffles
 from booklib.methods.uncertainty import share_of
 from booklib.pages.display import (
+    note_if_changed,
     panels,
     run_of,
     say,
@@ -58,6 +59,7 @@ from paperlib.reporting.style import BLUE, GREY, ORANGE
 from paperlib.training.loop import error_rate, predict
 
 use_style()
+changed = note_if_changed((scale, seed) != ("stored", 0))
 
 # %% [markdown]
 # ## What the paper conjectures
@@ -304,11 +306,12 @@ outcomes = {
 }
 table(
     pd.DataFrame(outcomes.items(), columns=["Outcome", "Tasks"]),
-    f"The conditions of the conjectures on {len(trained)} tasks.",
     run_of("conditions", scale),
 )
 
 # %% [markdown]
+# > FIXME f"The conditions of the conjectures on {len(trained)} tasks."
+#
 # Only the last row can speak for or against the conjectures. The paper does not report whether its
 # own networks in Table 1 would belong there.
 
@@ -323,13 +326,14 @@ plt.gca().set(xlabel="conjectured error", ylabel="measured error")
 plt.gca().set(xlim=(-0.01, end), ylim=(-0.01, end))
 show(
     "Measured against conjectured error for the tasks that meet both conditions",
-    """The tasks that meet both conditions, each with the 95% interval of its test
-    error. The grey band lies within 0.1 of the second conjecture, with the cap. The intervals
-    take the test points as independent, which COIL's views of one object are not.""",
     run_of("conditions", scale),
 )
 
 # %% [markdown]
+# > The tasks that meet both conditions, each with the 95% interval of its test error. The grey band
+# > lies within 0.1 of the second conjecture, with the cap. The intervals take the test points as
+# > independent, which COIL's views of one object are not.
+#
 # The first conjecture leaves $c(K)$ open, so we give it the constant that suits it best for each
 # $K$. A task that is alone with its $K$ would always agree, so for this conjecture we count only
 # groups of at least three.
@@ -395,6 +399,16 @@ if scale == "stored":
 # so that any small prediction is about right. A test that could tell would need many hard tasks on
 # which a network fits and stays smooth. CIFAR is hard, but none of our networks on it is proved
 # smooth.
+#
+# (verdict-jin-fixme-f-section-5-name-conjecture)=
+# :::{admonition} FIXME f"Section 5: {name} conjecture"
+# :class: claim
+#
+# **Claim.** FIXME f"""If a fully connected network is trained so that its largest loss is below ln
+# 2 and δ_f is of the order of δ_T, its error is about {formula}""".
+#
+# **Rule.** With the cap, the mean miss is at most 0.1.
+# :::
 
 
 # %% tags=["remove-input"]
@@ -424,12 +438,9 @@ for name, formula, predictor, choose in [
     verdict(
         "jin",
         f"Section 5: {name} conjecture",
-        claim=f"""If a fully connected network is trained so that its largest loss is below
-        ln 2 and δ_f is of the order of δ_T, its error is about {formula}""",
         ours=f"""On {len(met)} tasks from {met.source.nunique()} sources that fit and are proved to
         have δ_f / δ_T ≥ 0.05, the mean miss is {miss:.3f} with the formula capped at the error of a
         blind guess, and {bare:.3f} without the cap""",
-        rule="With the cap, the mean miss is at most 0.1",
         doubts={
             AT_THE_LIMIT: miss.includes(0.1),
             "Without our cap, the interval includes the rule's limit": bare.includes(
@@ -550,6 +561,20 @@ def is_useful(tasks, predictor):
     return beats and is_about_right(tasks, predictor)
 
 
+# %% [markdown]
+# (verdict-ours-fixme-f-the-law-on-kind)=
+# :::{admonition} FIXME f"The law on {kind}"
+# :class: claim
+#
+# **In plain words.** FIXME f"Does cover complexity predict a network's error on {kind}?".
+#
+# **Question.** FIXME f"On {kind}, is 0.014 √K · CC about the error of a well-trained dense
+# network?".
+#
+# **Rule.** With the cap, the mean miss is at most 0.1, and less than that of the best constant for
+# each K.
+# :::
+
 # %% tags=["remove-input"]
 reused = f", {familiar.sum()} of them cut from the paper's own collections,"
 for name, kind, origin in [
@@ -560,20 +585,16 @@ for name, kind, origin in [
     verdict(
         "ours",
         f"The law on {kind}",
-        claim=f"On {kind}, is 0.014 √K · CC about the error of a well-trained dense network?",
         ours=f"""On {len(own)} {kind}{origin} the paper's formula, capped at the error of a blind
         guess, misses the error by {law_miss[name]:.3f} on average, or {uncapped(own).value:.3f}
         without the cap. The best constant for each number of classes misses by
         {mean_miss(own, by_a_constant):.3f}, so the formula's lead is {lead[name]:z.3f}. The nearest
         neighbour's error, scaled, misses by {nearest_miss[name].value:.3f}""",
-        rule="""With the cap, the mean miss is at most 0.1, and less than that of the best constant
-        for each K""",
         doubts={
             AT_THE_LIMIT: law_miss[name].includes(0.1) and lead[name].high > 0,
             "The interval of the lead includes 0": lead[name].includes(0)
             and law_miss[name].low <= 0.1,
         },
-        question=f"Does cover complexity predict a network's error on {kind}?",
         **judged(families[name], rule=is_useful),
     )
 
@@ -635,10 +656,12 @@ kinds = (
 )
 table(
     misses.groupby(kinds).mean().T.rename_axis("Predictor").reset_index(),
-    f"""The mean miss on sources that were left out of the fit, for {len(both)}
-    tasks{not_probed}.""",
     run_of("probes", scale),
 )
+
+# %% [markdown]
+# > FIXME f"""The mean miss on sources that were left out of the fit, for {len(both)}
+# > tasks{not_probed}."""
 
 # %% tags=["hide-input"]
 chosen = predictors.fit_predictor(rows)
@@ -669,13 +692,14 @@ plt.figlegend(
 )
 show(
     "Measured against predicted error, by the paper's law and by two quick classifiers",
-    """Each point is a task, and a perfect prediction lies on the diagonal. The first two
-    predictors use only distances, and the third trains a network.""",
     run_of("probes", scale),
     save_as="predictors",
 )
 
 # %% [markdown]
+# > Each point is a task, and a perfect prediction lies on the diagonal. The first two predictors
+# > use only distances, and the third trains a network.
+#
 # Refitting the formula does not rescue it on tables. The predictors that train a network do best,
 # but they play another game: that one network foretells another is no deep insight, and unlike a
 # law it explains nothing. It is simply what to use when you need the number.
@@ -716,12 +740,10 @@ record = pd.DataFrame(
     }
     for name, which in groups
 )
-table(
-    record,
-    "The expected error of real tables, each unseen by the predictor.",
-    run_of("probes", scale),
-    ["", "", ".3f", ".0%"],
-)
+table(record, run_of("probes", scale), formats=["", "", ".3f", ".0%"])
+
+# %% [markdown]
+# > The expected error of real tables, each unseen by the predictor.
 
 # %% tags=["remove-input"]
 alone = given[given["mode"] == "alone"]
@@ -786,10 +808,12 @@ right.plot(single.start - single.predicted, single.start - single.hidden, "o")
 right.set(xlabel="forecast fall in error", ylabel="actual fall in error")
 show(
     "A learning curve with its forecast, and forecast against actual gains",
-    """First, the curve of the digits, computed on this page. Second, what four times
-    the data brought on each stored task, without a test set.""",
     run_of("probes", scale),
 )
+
+# %% [markdown]
+# > First, the curve of the digits, computed on this page. Second, what four times the data brought
+# > on each stored task, without a test set.
 
 # %% tags=["hide-input"]
 tested = pd.DataFrame(
@@ -802,12 +826,10 @@ tested = pd.DataFrame(
     }
     for mode, own in forecasts.groupby("mode")
 )
-table(
-    tested,
-    "Forecasts for four times the data, each made without the task's source.",
-    run_of("probes", scale),
-    ["", "", ".3f", ".3f", ".0%"],
-)
+table(tested, run_of("probes", scale), formats=["", "", ".3f", ".3f", ".0%"])
+
+# %% [markdown]
+# > Forecasts for four times the data, each made without the task's source.
 
 # %% tags=["remove-input"]
 beats = (tested["Mean miss"] < tested["Miss of 'no change'"]).sum()

@@ -11,7 +11,8 @@
 # regardless of labels, and then class by class. After this chapter you can compute the three
 # numbers that come out of this, say what each of them measures, and name what they are blind to.
 #
-# This is Section 2.2 of the paper. Its symbols are collected in the [notation](#notation-jin).
+# This is Section 2.2 of the paper. Its symbols are collected in the
+# [notation](../book/notation.md#notation-jin).
 
 # %% tags=["parameters"]
 seed = 0  # decides the points of every example
@@ -25,12 +26,21 @@ from scipy.stats import ortho_group
 
 from booklib.data.toy import load_table
 from booklib.experiments import published
-from booklib.pages.display import panels, say, show, slider, table, use_style
-from booklib.pages.verdicts import Statement, check, settled
+from booklib.pages.display import (
+    note_if_changed,
+    panels,
+    say,
+    show,
+    slider,
+    table,
+    use_style,
+)
+from booklib.pages.verdicts import check
 from paperlib import cover_complexity
 from paperlib.reporting.style import BLUE, GREY, ORANGE
 
 use_style()
+changed = note_if_changed(seed != 0)
 rng = np.random.default_rng(seed)
 
 # %% [markdown]
@@ -128,15 +138,11 @@ def all_points(r):
     return f"Balls of radius {r:.2f} cover {share:.0%} of the square."
 
 
-slider(
-    all_points,
-    stops,
-    "radius r",
-    "Blue circles are the training points of the left class, and orange squares of the right.",
-    start=2,
-)
+slider(all_points, stops, "radius r", start=2)
 
 # %% [markdown]
+# > Blue circles are the training points of the left class, and orange squares of the right.
+#
 # A good training set makes this curve rise early, so the area under it is a natural score. But the
 # curve ignores the labels, and a set whose classes are hopelessly mixed could have the very same
 # one. To bring the labels in, put balls around the blue points only, and ask two questions. How
@@ -155,15 +161,11 @@ def blue_points(r):
     return f"At radius {r:.2f} they cover {own:.0%} of their class, {other:.0%} of the other."
 
 
-slider(
-    blue_points,
-    stops,
-    "radius r",
-    "The dotted half is the one being measured. The paper's panels E and F come in later chapters.",
-    start=2,
-)
+slider(blue_points, stops, "radius r", start=2)
 
 # %% [markdown]
+# > The dotted half is the one being measured. The paper's panels E and F come in later chapters.
+#
 # The blue balls fill their own half well before they fill the other one. That lead is what makes
 # the problem learnable from distances: a new point tends to be nearer to the examples of its own
 # class.
@@ -225,12 +227,13 @@ for axes, title in [(left, "The numerator of CC"), (right, "The denominator")]:
     axes.set(xlim=(0, np.sqrt(2)), ylim=(0, 1.01))
     axes.legend(loc="lower right")
 show(
-    "The area above the cover curve, and the area between the curves for own and other class",
-    "The orange share of the first panel is 1 − ρ, and the blue share of the second is CD. So CC "
-    "is the ratio of the two areas. The second panel's curves are means over the two classes.",
+    "The area above the cover curve, and the area between the curves for own and other class"
 )
 
 # %% [markdown]
+# > The orange share of the first panel is 1 − ρ, and the blue share of the second is CD. So CC is
+# > the ratio of the two areas. The second panel's curves are means over the two classes.
+#
 # So CC is small when the training set leaves little uncovered and the classes keep well apart. The
 # paper's thesis is that a small CC means an easy problem. Here is the definition in code, integral
 # by integral.
@@ -325,10 +328,10 @@ for axes, (x, y, *_), c in zip(
     axes.set(title=f"CC = {c.cover_complexity:.2f}", xlim=(0, 1), ylim=(0.15, 0.85))
     axes.set(aspect=1, xticks=[], yticks=[])
     axes.spines[:].set_visible(True)
-show(
-    "Two clouds of points: apart, touching, and overlapping",
-    "The training sets of the three problems.",
-)
+show("Two clouds of points: apart, touching, and overlapping")
+
+# %% [markdown]
+# > The training sets of the three problems.
 
 # %% tags=["remove-input"]
 easy, _, mixed = measured
@@ -420,12 +423,13 @@ for axes in (left, right):
     axes.set(xlabel="radius r", ylabel="share covered", ylim=(0, 1.01))
     axes.legend(loc="lower right")
 show(
-    "A rectangle inside the area above the cover curve, and the bound that lies under the curve",
-    "Proposition 2.7 on the square. The bound is negative, and so says nothing, until the radius "
-    "passes the mean distance to the training set.",
+    "A rectangle inside the area above the cover curve, and the bound that lies under the curve"
 )
 
 # %% [markdown]
+# > Proposition 2.7 on the square. The bound is negative, and so says nothing, until the radius
+# > passes the mean distance to the training set.
+#
 # :::{dropdown} Proof
 # Since $h$ never falls, it is at most $h(r)$ everywhere to the left of $r$. So the region above the
 # curve contains a rectangle of width $r$ and height $1 - h(r)$. The whole region has the area
@@ -527,11 +531,12 @@ table(
         ],
         columns=["Change", "ρ", "CD", "CC"],
     ),
-    "The cover of the wines after each change.",
     formats=["", ".3f", "z.4f", ".3f"],
 )
 
 # %% [markdown]
+# > The cover of the wines after each change.
+#
 # In the second and third rows, $1 - \rho$ and CD both fall tenfold, and CC stays where it was. The
 # last two rows lie outside the proposition, and the fourth matters in practice. CC depends on the
 # units of the columns *relative to each other*. Pixels share one unit, but for a table of
@@ -585,52 +590,22 @@ every test point is a site whose coin it has never seen.
 # the units of single columns and, as Exercise 2 shows, on the size of the training set. Next we
 # ask [how fast the total cover grows](sample_cover.py) as that set does.
 
-# %% tags=["remove-input"]
-settled(
-    "jin",
-    Statement(
-        "Equation 2",
-        "jin-equation-2",
-        "h(r) is the probability of lying within r of the training set",
-        "Computed from each test point's distance to its nearest training point",
-        "explained",
-    ),
-    Statement(
-        "Figure 2",
-        "jin-figure-2",
-        "The main definitions in pictures",
-        "Panels A to D are redrawn here from computed values, and E and F with their definitions",
-        "explained",
-    ),
-    Statement(
-        "Definition 2.5",
-        "jin-definition-2-5",
-        "Total cover, cover difference and cover complexity",
-        "Computed by the integrals, and by a closed form that agrees with them",
-        "explained",
-    ),
-    Statement(
-        "Remark 2.6",
-        "jin-remark-2-6",
-        "Unequal classes can be weighted by their probabilities",
-        "Computed both ways, with a formula of our own for the weights",
-        "explained",
-    ),
-    Statement(
-        "Proposition 2.7",
-        "jin-proposition-2-7",
-        "The total cover bounds h(r) from below",
-        "Proved, and checked in a case of equality",
-    ),
-    Statement(
-        "Proposition 2.9",
-        "jin-proposition-2-9",
-        "Scaling all the data by one factor leaves CC unchanged",
-        "Proved, and checked on real data",
-    ),
-)
-
 # %% [markdown]
+# :::{dropdown} Statements of Jin et al. in this chapter
+# - [Equation 2](#jin-equation-2): **explained**. h(r) is the probability of lying within r of the
+#   training set. *Ours:* Computed from each test point's distance to its nearest training point.
+# - [Figure 2](#jin-figure-2): **explained**. The main definitions in pictures. *Ours:* Panels A to
+#   D are redrawn here from computed values, and E and F with their definitions.
+# - [Definition 2.5](#jin-definition-2-5): **explained**. Total cover, cover difference and cover
+#   complexity. *Ours:* Computed by the integrals, and by a closed form that agrees with them.
+# - [Remark 2.6](#jin-remark-2-6): **explained**. Unequal classes can be weighted by their
+#   probabilities. *Ours:* Computed both ways, with a formula of our own for the weights.
+# - [Proposition 2.7](#jin-proposition-2-7): **proved**. The total cover bounds h(r) from below.
+#   *Ours:* Proved, and checked in a case of equality.
+# - [Proposition 2.9](#jin-proposition-2-9): **proved**. Scaling all the data by one factor leaves
+#   CC unchanged. *Ours:* Proved, and checked on real data.
+# :::
+#
 # ## Exercises
 #
 # :::{admonition} Exercise 1

@@ -15,8 +15,8 @@
 #
 # **This is later work, in neither paper.** The way of picking examples is known as Hart's condensed
 # nearest neighbour rule. The bound is Campi and Garatti's, and Paccagnan, Campi and Garatti show
-# how to apply it to any learner ([sources](../bibliography.md)). We prove it here. As in the
-# [notation](#notation-jin) of Jin et al., there are $n$ training points. A plain $\delta$ is the
+# how to apply it to any learner ([sources](../book/bibliography.md)). We prove it here. As in the
+# [notation](../book/notation.md#notation-jin) of Jin et al., there are $n$ training points. A plain $\delta$ is the
 # chance that a bound fails, which is 0.05 as in the previous chapter.
 
 # %% tags=["parameters"]
@@ -48,6 +48,7 @@ from booklib.experiments.later_bounds import (
 from booklib.experiments.registry import results
 from booklib.methods.constant_answer import constant_bound, digit_counts
 from booklib.pages.display import (
+    note_if_changed,
     panels,
     run_of,
     say,
@@ -57,13 +58,14 @@ from booklib.pages.display import (
     up,
     use_style,
 )
-from booklib.pages.verdicts import Statement, check, settled, verdict
+from booklib.pages.verdicts import check, verdict
 from paperlib import StrokeDirections, cover_certificate, separation_gap
 from paperlib.reporting.rounding import round_up
 from paperlib.reporting.style import BLUE, GREY, ORANGE
 from paperlib.smoothness.held_out import clopper_pearson
 
 use_style()
+changed = note_if_changed((scale, seed, repeats) != ("stored", 0, 30))
 rng = np.random.default_rng(seed)
 delta = 0.05
 
@@ -148,13 +150,12 @@ right.imshow(
 right.scatter(*points[chosen].T, s=14, color="black")
 left.set_title("a ball around every point")
 right.set_title("a cell around each prototype")
-show(
-    "Small balls leave most of a square uncovered; a few large cells fill it",
-    f"The balls of Jin et al., at their largest, cover {np.mean(covered[0] <= radius):.0%} of "
-    "the square. The prototypes, in black, divide all of it among themselves.",
-)
+show("Small balls leave most of a square uncovered; a few large cells fill it")
 
 # %% [markdown]
+# > FIXME f"The balls of Jin et al., at their largest, cover {np.mean(covered[0] <= radius):.0%} of
+# > " "the square. The prototypes, in black, divide all of it among themselves."
+#
 # The prototypes gather where the classes meet, and the cells away from there are huge. But we have
 # given something up. Inside a small ball, the gap between the classes *proved* that the label was
 # right. Inside a large cell, nothing does. We need another reason to trust the cells.
@@ -341,13 +342,14 @@ plt.gca().set(
 )
 plt.legend(loc="upper left", frameon=True, edgecolor="none")
 show(
-    "The compression bound lies far below the classical one, close to that of a test set",
-    f"The two bounds for $n$ = {n:,}. The dashed line is the "
-    "[Clopper-Pearson limit](#tool-clopper-pearson) for $k$ mistakes on a test set of the same "
-    "size. The dotted line marks our walk.",
+    "The compression bound lies far below the classical one, close to that of a test set"
 )
 
 # %% [markdown]
+# > FIXME f"The two bounds for $n$ = {n:,}. The dashed line is the " "[Clopper-Pearson
+# > limit](#tool-clopper-pearson) for $k$ mistakes on a test set of the same " "size. The dotted
+# > line marks our walk."
+#
 # The compression bound is almost as good as if each pick had been one mistake on a real test set.
 # That is a fair picture of the walk: it meets each example as a stranger, and a pick *is* a
 # mistake. It also explains why the bound stays well above the test error. We are charged for all
@@ -367,10 +369,7 @@ sheet = np.vstack(strips)
 plt.figure(figsize=(4.2, 4.2 * len(sheet) / 160))
 plt.imshow(sheet, cmap="Greys")
 plt.axis("off")
-show(
-    "The prototypes as small pictures, digit by digit",
-    "All the prototypes of each digit, in the order of their picking.",
-)
+show("The prototypes as small pictures, digit by digit")
 needs = np.array(list(map(len, by_digit)))
 say(f"""
 The digit {needs.argmin()} needs only {needs.min()} prototypes, because it is rarely mistaken for
@@ -381,6 +380,8 @@ mark the borders. Their number measures how hard a class is to cover, which is w
 """)
 
 # %% [markdown]
+# > FIXME-PLACE All the prototypes of each digit, in the order of their picking.
+#
 # ## Doing it safely on any data
 #
 # `cover_certificate` takes the same walk on your own arrays. Everything that it adds is arranged
@@ -483,7 +484,7 @@ means = (
 )
 means.columns = ["Problem", "True error", "Bound", "All rows", "Distinct rows"]
 means.iloc[:, 2:] = round_up(means.iloc[:, 2:], 2)
-table(means, f"Means over {repeats} training sets each.", formats=".2f")
+table(means, formats=".2f")
 say(f"""
 The reported bound was below the true error on {(trials.bound < trials.error).sum()} of the
 {len(trials)} training sets. The bare share $k/n$ is no bound: it was too low on
@@ -492,6 +493,8 @@ counting of the copies is wrong somewhere.
 """)
 
 # %% [markdown]
+# > FIXME-PLACE FIXME f"Means over {repeats} training sets each."
+#
 # (certify-cover)=
 # ## On MNIST
 #
@@ -527,7 +530,6 @@ table(
         ],
         columns=["Distance between", "Prototypes", "Bound", "Test error"],
     ),
-    f"All ten digits of MNIST, from {strokes.examples:,.0f} examples.",
     run_of("certificates", scale),
 )
 classical = classical_bound(strokes.prototypes, strokes.examples)
@@ -548,6 +550,8 @@ mark out the classes.
 assert held_out.bound < strokes.bound
 
 # %% [markdown]
+# > FIXME-PLACE FIXME f"All ten digits of MNIST, from {strokes.examples:,.0f} examples."
+#
 # We call the bound useful if it is at most 0.09, a limit that is set with our bounds in view. The
 # empty rival is again the classifier that always answers the largest class, with the
 # Clopper-Pearson limit for its mistakes on the same training set.
@@ -555,6 +559,20 @@ assert held_out.bound < strokes.bound
 # %%
 blind = constant_bound(digit_counts(runs.examples["cover"][PAIRS]), DELTA)
 print(f"a constant answer has an error of at most {up(blind)}")
+
+
+# %% [markdown]
+# (verdict-later-a-cover-on-mnist)=
+# :::{admonition} A cover on MNIST
+# :class: claim
+#
+# **In plain words.** With later tools, can a cover of the data guarantee a low error on all ten
+# digits?
+#
+# **Claim.** A cover by training points bounds the error usefully, from the training set alone.
+#
+# **Rule.** The bound on the features is at most 0.09.
+# :::
 
 
 # %% tags=["remove-input"]
@@ -566,13 +584,10 @@ assert not useful(pixels.bound)
 verdict(
     "later",
     "A cover on MNIST",
-    question="With later tools, can a cover of the data guarantee a low error on all ten digits?",
-    claim="A cover by training points bounds the error usefully, from the training set alone.",
     ours=f"""On hand-made features that were tuned on MNIST, the nearest of
     {strokes.prototypes:,.0f} stored examples has an error of at most {up(strokes.bound)} on all ten
     digits; its test error is {strokes.test_error:.3f}. On pixels the bound is
     {up(pixels.bound)}.""",
-    rule="The bound on the features is at most 0.09.",
     agrees=useful(strokes.bound),
     rivals={f"A constant answer has the bound {up(blind)}": useful(blind)},
     caveat=f"""The bound on pixels misses the rule. We assume that our early trials on MNIST's
@@ -594,9 +609,8 @@ summary = [
 columns = ["Method", "Median bound", "Worst bound", "Mean test error"]
 table(
     pd.DataFrame(summary, columns=columns),
-    "The 45 pairs of digits, and 0 to 4 against 5 to 9.",
     run_of("certificates", scale),
-    ["", ".3f", ".3f", ".4f"],
+    formats=["", ".3f", ".3f", ".4f"],
 )
 say(f"""
 The cover has the lower *bound* on {(cover.bound < weights.bound).sum()} of the {len(cover)} tasks,
@@ -606,6 +620,8 @@ labels are nearly all right. Exercise 2 shows what wrong ones do.
 """)
 
 # %% [markdown]
+# > FIXME-PLACE The 45 pairs of digits, and 0 to 4 against 5 to 9.
+#
 # ## What we learned
 #
 # The cover was a good idea with a costly requirement: that every ball be provably pure. Once we
@@ -613,24 +629,15 @@ labels are nearly all right. Exercise 2 shows what wrong ones do.
 # no smoothness. The price is that it speaks of a classifier built by the walk. Any learner may take
 # the nearest prototype's place, and in [the next chapter](picked_network.py) a network does.
 
-# %% tags=["remove-input"]
-settled(
-    "later",
-    Statement(
-        "The lemma of the bystanders",
-        "walk-lemma",
-        "Examples that the walk does not pick have no effect on it",
-        "Proved, and checked on scikit-learn's digits",
-    ),
-    Statement(
-        "The compression bound",
-        "compression-bound",
-        "The error is at most a little more than the share of examples that were picked",
-        "Proved, and checked on four problems whose error is known",
-    ),
-)
-
 # %% [markdown]
+# :::{dropdown} Further statements in this chapter
+# - [The lemma of the bystanders](#walk-lemma): **proved**. Examples that the walk does not pick
+#   have no effect on it. *Ours:* Proved, and checked on scikit-learn's digits.
+# - [The compression bound](#compression-bound): **proved**. The error is at most a little more than
+#   the share of examples that were picked. *Ours:* Proved, and checked on four problems whose error
+#   is known.
+# :::
+#
 # ## Exercises
 #
 # :::{admonition} Exercise 1

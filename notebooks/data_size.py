@@ -21,7 +21,7 @@
 #
 # After this chapter you can say what that figure shows, why a level mean is not yet a floor, and
 # how to test an assumption of the form "a suitable network exists". The symbols are in the
-# [notation](#notation-jin).
+# [notation](../book/notation.md#notation-jin).
 
 # %% tags=["parameters"]
 scale = "stored"  # or "paper", to train all the networks here: hours on a CPU
@@ -34,12 +34,7 @@ import pandas as pd
 
 from booklib.experiments import published
 from booklib.experiments.kappa import SETTING, Setting, run_seeds
-from booklib.experiments.kappa_best import (
-    PATIENCE,
-    TRIAL_KAPPA,
-    carry_on,
-    certified_ratio,
-)
+from booklib.experiments.kappa_best import TRIAL_KAPPA, carry_on, certified_ratio
 from booklib.experiments.kappa_summaries import (
     close_to_printed,
     figure_points,
@@ -53,6 +48,7 @@ from booklib.experiments.kappa_summaries import (
 from booklib.experiments.registry import results
 from booklib.methods.uncertainty import Estimate, share_of
 from booklib.pages.display import (
+    note_if_changed,
     panels,
     run_of,
     say,
@@ -67,6 +63,7 @@ from paperlib.reporting.rounding import round_down
 from paperlib.reporting.style import BLUE, GREY, ORANGE
 
 use_style()
+changed = note_if_changed((scale, seed) != ("stored", 0))
 
 # %% [markdown]
 # ## A small version
@@ -113,10 +110,22 @@ source = run_of("kappa", scale)
 beside_the_paper(points, "n", "{hidden_layers} hidden layers of {width}")
 show(
     "By the grid estimate, the mean ratio changes little as the training set grows",
-    """Figure 8, by the grid estimate. Bars are two standard errors of our mean, and
-    the band is one standard deviation of single runs.""",
     source,
 )
+
+# %% [markdown]
+# > Figure 8, by the grid estimate. Bars are two standard errors of our mean, and the band is one
+# > standard deviation of single runs.
+#
+# (verdict-jin-figure-8)=
+# :::{admonition} Figure 8
+# :class: claim
+#
+# **Claim.** FIXME f"""{planned} mean ratios, each of 50 runs, for training sets of several
+# sizes""".
+#
+# **Rule.** Nine in ten lie within 3 combined standard errors.
+# :::
 
 # %% tags=["remove-input"]
 planned = (published.figures_7_8().figure == "8").sum()
@@ -124,10 +133,7 @@ incomplete = planned - (points.runs >= 50).sum()
 verdict(
     "jin",
     "Figure 8",
-    claim=f"""{planned} mean ratios, each of 50 runs, for training sets of several
-    sizes""",
     ours=f"{close.sum()} of {len(points)} agree with the authors' outputs",
-    rule="Nine in ten lie within 3 combined standard errors",
     agrees=matches_figure(points, points["mean"]),
     rivals=figure_rivals(points, seed),
     not_run=f"All 50 runs, at {incomplete} points" if incomplete else "",
@@ -150,10 +156,8 @@ networks = [f"{layers} × {width}" for layers, width in certified.index]
 columns = {"Network": networks, "On the grid": on_grid.slope.tolist()}
 table(
     pd.DataFrame(columns | {"Certified": with_intervals(certified, "+.4f")}),
-    """The change in our ratio for each doubling of n. Networks are named by hidden
-    layers × width.""",
     source,
-    "+.4f",
+    formats="+.4f",
 )
 columns = {
     "On the grid": their_grid.slope,
@@ -161,9 +165,8 @@ columns = {
 }
 table(
     pd.DataFrame(columns).set_axis(networks).reset_index(names="Network"),
-    "The same for the authors' means.",
     "Fitted to their published outputs.",
-    "+.4f",
+    formats="+.4f",
 )
 means = runs.groupby("n")[["ratio", "certified_ratio"]].mean()
 itself = means.certified_ratio / (means.index - 1)
@@ -186,6 +189,11 @@ data forces it to, and a little more.
 """)
 
 # %% [markdown]
+# > FIXME-PLACE The change in our ratio for each doubling of n. Networks are named by hidden layers
+# > × width.
+#
+# > FIXME-PLACE The same for the authors' means.
+#
 # Is the ratio *insensitive* to $n$, then? The paper names no number, but it draws a contrast: the
 # ratio falls with the width, if slowly, and is insensitive to $n$. So we ask that a doubling of $n$
 # do less than a doubling of the width does in [Figure 7B](network_size.py#jin-figure-7), at the
@@ -216,6 +224,17 @@ for (depth, width), row in certified.iterrows():
 # could ask for less than 0.01 for each doubling, which the first network just misses, or for less
 # than 0.02, which all three meet. The decline is slow, and whether so slow a decline counts as
 # insensitive is a choice that the paper leaves open.
+#
+# (verdict-jin-abstract-data-size-does-not-matter)=
+# :::{admonition} Abstract: data size does not matter
+# :class: claim
+#
+# **Claim.** On random problems on a line, with training stopped at the first fall, the smoothness,
+# as $\delta_f$ / $\delta_{\mathcal T}$, is insensitive to the size of the training set.
+#
+# **Rule.** For each network, a doubling of n moves the mean ratio by less than a doubling of the
+# width does at the same depth.
+# :::
 
 # %% tags=["remove-input"]
 steepest = Estimate(*certified.loc[certified.slope.abs().idxmax()])
@@ -223,14 +242,10 @@ their_width = trends(printed_runs("7B"), "width")
 verdict(
     "jin",
     "Abstract: data size does not matter",
-    claim="""On random problems on a line, with training stopped at the first fall,
-    the smoothness, as δ_f / δ_T, is insensitive to the size of the training set""",
     ours=f"""The authors' nearly level estimate is reproduced. The certified mean
     rises from {hump.iloc[0]:.2f} to {hump.max():.2f} and falls to
     {hump.iloc[-1]:.2f}, and the steepest network's slope is {steepest:+.4f} for
     each doubling""",
-    rule="""For each network, a doubling of n moves the mean ratio by less than a
-    doubling of the width does at the same depth""",
     agrees=insensitive(certified, by_width),
     rivals={"A ratio that sinks like 1/√n": insensitive(sunk, by_width)},
     printed={"Their means, on the grid": insensitive(their_grid, their_width)},
@@ -277,13 +292,13 @@ axes.set(xlabel="training points", ylabel=r"certified $\delta_f / \delta_T$")
 axes.legend(loc="lower center")
 show(
     "Most runs lie near the mean, but a tail of single runs reaches far below it",
-    """Each dot is one run of Figure 8 under the authors' rule, moved a little
-    sideways. The scale is logarithmic. The authors' grid cannot report a value
-    below the dotted line.""",
     source,
 )
 
 # %% [markdown]
+# > Each dot is one run of Figure 8 under the authors' rule, moved a little sideways. The scale is
+# > logarithmic. The authors' grid cannot report a value below the dotted line.
+#
 # The tail reaches lower as $n$ grows, and part of it lies where the authors' grid could not see it.
 # That looks bad for the assumption. But read Equation 4 again: it asks for a *suitable* trained
 # network, and we have looked at just one checkpoint of each run, the one at which the authors' rule
@@ -317,12 +332,11 @@ axes.axvline(result["steps"], color=ORANGE, label="the rule stops")
 axes.axhline(TRIAL_KAPPA, color="k", ls="--", lw=1, label="our trial κ")
 axes.set(xlabel="step", ylabel=r"certified $\delta_f / \delta_T$")
 axes.legend(loc="upper left")
-show(
-    "The ratio wobbles just above zero, where the rule stops, and then climbs",
-    "One low run, trained on past the authors' stop.",
-)
+show("The ratio wobbles just above zero, where the rule stops, and then climbs")
 
 # %% [markdown]
+# > One low run, trained on past the authors' stop.
+#
 # The network had only just fitted its last point when the rule stopped it. Its reserve of
 # confidence was still tiny, and a small wobble counted as the fall. This was a fault of the
 # stopping rule, and says nothing against Equation 4.
@@ -353,12 +367,7 @@ names = {
     "rule": "Low, by the authors' rule",
     "later": "Low, at the best checkpoint",
 }
-table(
-    by_size.rename(columns=names).reset_index(),
-    f"""How many runs stay below {TRIAL_KAPPA}. A run is given up after {PATIENCE:,}
-    steps without a new best.""",
-    source,
-)
+table(by_size.rename(columns=names).reset_index(), source)
 extra = (followed.best_step - followed.steps)[passes].clip(lower=0)
 missing = len(low) - len(followed)
 tested = best[(best.certified_ratio >= TRIAL_KAPPA) | best.best_lower.notna()]
@@ -372,6 +381,9 @@ passed, so a higher floor may well hold.
 """)
 
 # %% [markdown]
+# > FIXME-PLACE FIXME f"""How many runs stay below {TRIAL_KAPPA}. A run is given up after
+# > {PATIENCE:,} steps without a new best."""
+#
 # Could so low a floor have failed? Imagine a learner with no floor at all. It is as smooth as
 # Theorem 3.3 allows on five points, and from there its ratio sinks like $1/\sqrt n$. Our sizes
 # reach far enough to catch it. A much slower decline would escape this experiment, as it would any
@@ -387,15 +399,23 @@ def has_a_floor(ratios):
 sinking = 0.5 * np.sqrt(5 / tested.n)
 print(f"the sinking ratio gets down to {sinking.min():.3f}")
 
+# %% [markdown]
+# (verdict-jin-equation-4)=
+# :::{admonition} Equation 4
+# :class: claim
+#
+# **Claim.** For every single-label training set, a suitable trained network keeps $\delta_f$ /
+# $\delta_{\mathcal T}$ above one positive κ. The paper tests this on Figure 8's problems.
+#
+# **Rule.** FIXME f"Every run of Figure 8 has a checkpoint that reaches {TRIAL_KAPPA}".
+# :::
+
 # %% tags=["remove-input"]
 verdict(
     "jin",
     "Equation 4",
-    claim="""For every single-label training set, a suitable trained network keeps
-    δ_f / δ_T above one positive κ. The paper tests this on Figure 8's problems""",
     ours=f"""{reaches.sum():,} of {len(tested):,} runs, or {share_of(reaches):.1%},
     have a checkpoint with a certified ratio of at least {TRIAL_KAPPA}""",
-    rule=f"Every run of Figure 8 has a checkpoint that reaches {TRIAL_KAPPA}",
     agrees=has_a_floor(tested.best),
     rivals={
         f"A ratio that sinks like 1/√n gets to {sinking.min():.3f}": has_a_floor(

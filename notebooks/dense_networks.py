@@ -13,7 +13,7 @@
 # best error" does and does not mean, and explain why learned features make a data set easier.
 #
 # This is the paper's Appendix K. We use $d$ for the number of inputs and $K$ for the number of
-# classes, as in the [notation](#notation-jin).
+# classes, as in the [notation](../book/notation.md#notation-jin).
 
 # %% tags=["parameters"]
 scale = "stored"  # or "paper", to train on this machine: many hours on a CPU
@@ -45,6 +45,7 @@ from booklib.methods.uncertainty import Estimate, share_of
 from booklib.pages.display import (
     PRINTED,
     in_markdown,
+    note_if_changed,
     panels,
     run_of,
     say,
@@ -53,10 +54,11 @@ from booklib.pages.display import (
     table,
     use_style,
 )
-from booklib.pages.verdicts import Statement, settled, verdict
+from booklib.pages.verdicts import verdict
 from paperlib.reporting.style import BLUE, ORANGE
 
 use_style()
+changed = note_if_changed((scale, seed, row) != ("stored", 0, "CIFAR-10"))
 
 # %% [markdown]
 # (dense-network)=
@@ -92,11 +94,12 @@ table(
     .rename(columns=lambda rate: f"Rate {np.format_float_positional(rate)}")
     .rename_axis(["Width", "Hidden layers"])
     .reset_index(),
-    "Table K.4.",
     PRINTED,
 )
 
 # %% [markdown]
+# > Table K.4.
+#
 # Each setting is trained for 10,000 steps, and the least test error seen on the way is its result.
 # Two details come from the authors' published code. The test error is checked every 100 steps. And
 # the starting weights are normal, with a variance of 2 divided by the layer's number of inputs, a
@@ -133,10 +136,10 @@ for (rate, curve), style in zip(curves.items(), ["-", "--", ":"], strict=True):
     axes.plot(curve.idxmin(), curve.min(), "ko")
 axes.set(xlabel="step", ylabel="test error", ylim=(0, 1))
 axes.legend(loc="center right")
-show(
-    "Three curves of test error, which fall faster at higher learning rates",
-    "Three settings on the small digits. A dot marks the best check of each run.",
-)
+show("Three curves of test error, which fall faster at higher learning rates")
+
+# %% [markdown]
+# > Three settings on the small digits. A dot marks the best check of each run.
 
 # %% tags=["remove-input"]
 assert curves[1e-5].min() > 5 * curves[1e-3].min()
@@ -191,12 +194,13 @@ axes.locator_params(axis="x", nbins=5)
 axes.set_xlabel("our error less the paper's")
 show(
     "For each data set, one dot for each cell, placed by its distance from the paper's error",
-    "One dot for each cell that is run. In the grey band it agrees with the paper, and to the left "
-    "of it our error is the lower one.",
     run_of("table_k3", scale, "--full"),
 )
 
 # %% [markdown]
+# > One dot for each cell that is run. In the grey band it agrees with the paper, and to the left of
+# > it our error is the lower one.
+#
 # Is 0.02 a demanding tolerance? One yardstick is the test set itself, which is only a sample. Here
 # is the 95% [Clopper-Pearson interval](tools.py#tool-clopper-pearson) of a typical error, for each
 # size of test set. COIL's test images are [twelve views of each object](#weak-rows), which may
@@ -254,6 +258,15 @@ print(f"its correlation: {correlation(constant):z.2f}; ours: {pattern:.2f}")
 # %% [markdown]
 # The constant fails this rule, and so should our own cells once they are shuffled within each row.
 # An error that is too high counts against the paper only if its whole interval is too high.
+#
+# (verdict-jin-table-k-3)=
+# :::{admonition} Table K.3
+# :class: claim
+#
+# **Claim.** The best test errors of twelve settings on each of the eleven sets of pixels.
+#
+# **Rule.** No cell is more than 0.02 higher, and within rows the correlation is at least 0.8.
+# :::
 
 
 # %% tags=["remove-input"]
@@ -269,10 +282,8 @@ lower_on = " and ".join(below.name.unique())
 verdict(
     "jin",
     "Table K.3",
-    claim="The best test errors of twelve settings on each of the eleven sets of pixels",
     ours=f"""Of {len(run)} cells, {close} are within 0.02 of the paper, {len(above)} higher and
     {len(below)} lower. Within rows, the correlation with the paper is {pattern:.2f}""",
-    rule="No cell is more than 0.02 higher, and within rows the correlation is at least 0.8",
     agrees=matches(run) if len(run) else None,
     rivals={"A constant for each row has no correlation": matches(constant)}
     | by_chance(
@@ -317,10 +328,12 @@ headings = {
 }
 table(
     chosen[list(headings)].rename(columns=headings),
-    f"The row {in_markdown(row)} of Table K.3.",
     run_of("table_k3", scale, "--full"),
-    ["", ".2f", ".3f", ".3f"],
+    formats=["", ".2f", ".3f", ".3f"],
 )
+
+# %% [markdown]
+# > FIXME f"The row {in_markdown(row)} of Table K.3."
 
 # %% tags=["remove-input"]
 if in_the_paper:
@@ -359,12 +372,13 @@ extra = extra_errors(trained).assign(error_printed="not printed")
 extra["name"] = extra.name.map(in_markdown) + " (added)"
 table(
     pd.concat([rows, extra])[list(headings)].rename(columns=headings),
-    "The error column of Table 1.",
     run_of("table_k3", scale, "--full"),
-    ["", "", ".2f", ".3f", ""],
+    formats=["", "", ".2f", ".3f", ""],
 )
 
 # %% [markdown]
+# > The error column of Table 1.
+#
 # There is a wide range of difficulty to explain. Again we leave the conv rows aside, and allow no
 # row to be more than 0.02 higher than the paper's. An error of 0 everywhere would meet that, so we
 # also ask that the mean distance from the paper be at most 0.02. Its interval is again over
@@ -386,15 +400,23 @@ print(f"of {len(done)} rows, {len(higher)} are higher and {len(lower)} lower")
 for low in lower.itertuples():
     print(f"{low.name}: {low.error:.3f}, against {low.error_printed:.2f}")
 
+# %% [markdown]
+# (verdict-jin-table-1-the-other-rows)=
+# :::{admonition} Table 1: the other rows
+# :class: claim
+#
+# **Claim.** The best errors of the eleven sets of pixels, which are the rows without CNN features.
+#
+# **Rule.** No row is more than 0.02 higher, and the mean distance is at most 0.02.
+# :::
+
 # %% tags=["remove-input"]
 verdict(
     "jin",
     "Table 1: the other rows",
-    claim="The best errors of the eleven sets of pixels, which are the rows without CNN features",
     ours=f"""Over {len(done)} rows, the mean distance from the paper is {distance:.3f}. Higher by
     more than 0.02: {", ".join(higher.name) or "none"}. Lower by that much:
     {", ".join(lower.name) or "none"}""",
-    rule="No row is more than 0.02 higher, and the mean distance is at most 0.02",
     agrees=reaches(done) if len(done) else None,
     rivals={
         "One constant answers for all rows": reaches(
@@ -477,12 +499,19 @@ columns = {
         f"{on_test_set(r.error, r.dataset):.3f}" for r in made.itertuples()
     ],
 }
-table(
-    pd.DataFrame(columns),
-    "Our conv rows beside the paper's. CC is by the authors' sum.",
-    run_of("table1", scale, "--full"),
-    ".2f",
-)
+table(pd.DataFrame(columns), run_of("table1", scale, "--full"), formats=".2f")
+
+# %% [markdown]
+# > Our conv rows beside the paper's. CC is by the authors' sum.
+#
+# (verdict-jin-table-1-cnn-features)=
+# :::{admonition} Table 1: CNN features
+# :class: claim
+#
+# **Claim.** The printed cover complexities and best errors of four sets of CNN features.
+#
+# **Rule.** In every row, CC is within 10% and the error within 0.02.
+# :::
 
 # %% tags=["remove-input"]
 middle = made.cover_complexity_printed.median(), made.error_printed.median()
@@ -490,11 +519,9 @@ same = np.all([cc_close, error_close])
 verdict(
     "jin",
     "Table 1: CNN features",
-    claim="The printed cover complexities and best errors of four sets of CNN features",
     ours=f"""With a CNN of our own, CC is within 10% in {cc_close.sum()} of {len(made)} rows, and
     the error within 0.02 in {error_close.sum()}. Our error is the lower one in
     {(made.miss < 0).sum()}""",
-    rule="In every row, CC is within 10% and the error within 0.02",
     agrees=same if len(made) else None,
     rivals={
         "One CC and one error answer for all rows": np.all(same_set(*middle, made))
@@ -565,9 +592,20 @@ for axes, title, some, cc, error in [
     axes.legend(loc="lower right")
 show(
     "Arrows from each set's pixels to its CNN features, in the plane of CC and error",
-    "Each arrow leads from a set's pixels to its features. The first panel has the printed values.",
     run_of("table_k3", scale, "--full"),
 )
+
+# %% [markdown]
+# > Each arrow leads from a set's pixels to its features. The first panel has the printed values.
+#
+# (verdict-jin-section-4-1-features-against-pixels)=
+# :::{admonition} Section 4.1: features against pixels
+# :class: claim
+#
+# **Claim.** CNN features have a much smaller CC than the original images, and a smaller error.
+#
+# **Rule.** For every set, CC falls by at least a quarter and the error falls.
+# :::
 
 # %% tags=["remove-input"]
 their_rows = rows[rows.name.isin([*whole.name, *whole.name_conv])]
@@ -575,13 +613,11 @@ dealt = shuffles(their_rows, ["cover_complexity", "error"])
 verdict(
     "jin",
     "Section 4.1: features against pixels",
-    claim="CNN features have a much smaller CC than the original images, and a smaller error",
     ours="; ".join(
         f"{name}: CC × {cc:.2f}, error × {error:.2f}"
         for name, cc, error in zip(whole.name, cc_kept, error_kept, strict=True)
     )
     or "No complete pair",
-    rule="For every set, CC falls by at least a quarter and the error falls",
     agrees=both_fall(whole) if len(whole) else None,
     rivals=by_chance(
         "Shuffling the rows", [both_fall(paired(other)) for other in dealt]
@@ -647,19 +683,12 @@ rows measure how well a network fills in between views. {on_coil}
 # easier in the paper once a CNN has described them. We now have both coordinates of [the paper's
 # main figure](law.py).
 
-# %% tags=["remove-input"]
-settled(
-    "jin",
-    Statement(
-        "Table K.4",
-        "jin-table-k-4",
-        "Twelve settings of width, depth and learning rate",
-        "They are the grid of our runs",
-        "explained",
-    ),
-)
-
 # %% [markdown]
+# :::{dropdown} Statements of Jin et al. in this chapter
+# - [Table K.4](#jin-table-k-4): **explained**. Twelve settings of width, depth and learning rate.
+#   *Ours:* They are the grid of our runs.
+# :::
+#
 # ## Exercises
 #
 # :::{admonition} Exercise 1

@@ -16,7 +16,7 @@
 # sets to vary continuously, and tell apart two distances that the coming theorems rest on: the
 # separation gap $\delta_0$, which belongs to the problem, and the gap $\delta_{\mathcal T}$ that
 # a training set shows. As before, the points lie in the cube $D = [0, 1]^d$ and there are $K$
-# classes; see the [notation](#notation-jin).
+# classes; see the [notation](../book/notation.md#notation-jin).
 
 # %% tags=["parameters"]
 gap = 0.1  # the width of the buffer on the line, in hundredths from 0.02 to 0.8
@@ -29,12 +29,13 @@ import numpy as np
 from sklearn.datasets import load_digits
 
 from booklib.data.toy import SEPARATION, ring_problem
-from booklib.pages.display import panels, say, show, use_style
-from booklib.pages.verdicts import Statement, check, settled
+from booklib.pages.display import note_if_changed, panels, say, show, use_style
+from booklib.pages.verdicts import check
 from paperlib import separation_gap
 from paperlib.reporting.style import BLUE, COLOURS, GREY, ORANGE
 
 use_style()
+changed = note_if_changed(gap != 0.1)
 
 # %% [markdown]
 # ## Sets of labels
@@ -51,13 +52,12 @@ for axes, share, name in zip(row, np.linspace(0, 1, 5), names, strict=True):
     axes.imshow((1 - share) * four + share * nine, cmap="Greys")
     axes.set_title(name)
     axes.axis("off")
-show(
-    "Five small pictures that blend a 4 into a 9; the middle one has both labels",
-    """From the mean 4 of scikit-learn's digits to the mean 9. The label sets above
-    the pictures are only an illustration.""",
-)
+show("Five small pictures that blend a 4 into a 9; the middle one has both labels")
 
 # %% [markdown]
+# > From the mean 4 of scikit-learn's digits to the mean 9. The label sets above the pictures are
+# > only an illustration.
+#
 # Nobody would blame a network for calling the middle picture a 4, or for calling it a 9. The
 # paper makes that official: every point has a *set* of correct labels, never empty, and an answer
 # is right if it lies in that set. The stretch where two labels are correct is called a
@@ -141,13 +141,11 @@ for axes, (title, family) in zip(
         axes.text(*here, words, ha="center", va="center", bbox=box)
     axes.set(title=title, xlim=(-1.4, 1.4), ylim=(-0.3, 2.3))
     axes.axis("off")
-show(
-    "The seven label sets in three rows, with an upward-closed family shaded",
-    """The two open families of Example A.1, in blue. Going up a line adds one
-    label.""",
-)
+show("The seven label sets in three rows, with an upward-closed family shaded")
 
 # %% [markdown]
+# > The two open families of Example A.1, in blue. Going up a line adds one label.
+#
 # The picture gives a quick test: a family is open exactly when going up a line never leads out of
 # it. Unions and intersections keep that property, so this is a topology for every $K$, as the cell
 # confirms for two and three classes.
@@ -232,13 +230,11 @@ for place, (name, tag) in enumerate(truths.items()):
         axes.plot(edge, height, "o", ms=8, color=colour, mfc=face)
 axes.set(yticks=[0, -1, -2], yticklabels=list(truths), xlabel="x", ylim=(-2.4, 0.9))
 axes.legend(loc="upper center", ncols=2, borderaxespad=0)
-show(
-    "Three pairs of bars that show where each label is correct",
-    """Where each label is correct. A filled end belongs to its bar, and a hollow
-    end does not.""",
-)
+show("Three pairs of bars that show where each label is correct")
 
 # %% [markdown]
+# > Where each label is correct. A filled end belongs to its bar, and a hollow end does not.
+#
 # Every filled end breaks Equation 1: the label is correct there, and wrong just beside it. Only
 # the open buffer has none.
 #
@@ -394,11 +390,11 @@ for axes, side in zip(panels(2, (3.35, 3.3)), (8, 20), strict=True):
     axes.plot(*problem.x_train[list(gaps[side].pair)].T, "k-", lw=3, clip_on=False)
     title = f"{len(problem.x_train)} training points"
     axes.set(title=title, xlabel="$x_1$", ylabel="$x_2$")
-show(
-    "A grid of points around a grey ring, with the closest pair joined",
-    """The grey ring is the buffer, and its width is δ₀. The black bar joins the
-    closest two points with different labels, and its length is δ_T.""",
-)
+show("A grid of points around a grey ring, with the closest pair joined")
+
+# %% [markdown]
+# > The grey ring is the buffer, and its width is δ₀. The black bar joins the closest two points
+# > with different labels, and its length is $\delta_{\mathcal T}$.
 
 # %% tags=["remove-input"]
 say(f"""
@@ -421,52 +417,24 @@ always lie among the points that we have not drawn.
 # distance $\delta_0$ within which a single label carries over. That tells us how far the *truth*
 # stays the same. [The next chapter](smoothness.py) asks how far the *network* does.
 
-# %% tags=["remove-input"]
-settled(
-    "jin",
-    Statement(
-        "Definition 2.1",
-        "jin-definition-2-1",
-        "A family of label sets is open if adding a label never leads out of it",
-        "Drawn, with all open sets computed for two and three classes",
-        "explained",
-    ),
-    Statement(
-        "Example A.1",
-        "jin-example-a-1",
-        "Open families for three labels",
-        "Computed and drawn",
-        "explained",
-    ),
-    Statement(
-        "Definition 2.2",
-        "jin-definition-2-2",
-        "The truth is a continuous map from points to label sets",
-        "An open buffer is continuous; a closed buffer and a sharp step are not",
-        "explained",
-    ),
-    Statement(
-        "Equation 1",
-        "jin-equation-1",
-        "Continuity means that a correct label is also correct close by",
-        "Proved",
-    ),
-    Statement(
-        "Proposition 2.3",
-        "jin-proposition-2-3",
-        "Points closer than some positive gap share a correct label",
-        "Proved and checked; data bounds the gap only from above",
-    ),
-    Statement(
-        "Proposition 2.4",
-        "jin-proposition-2-4",
-        """If each point has one label or all, the gap is the distance between
-        classes""",
-        "Proved and checked, with a counterexample for other label sets",
-    ),
-)
-
 # %% [markdown]
+# :::{dropdown} Statements of Jin et al. in this chapter
+# - [Definition 2.1](#jin-definition-2-1): **explained**. A family of label sets is open if adding a
+#   label never leads out of it. *Ours:* Drawn, with all open sets computed for two and three
+#   classes.
+# - [Example A.1](#jin-example-a-1): **explained**. Open families for three labels. *Ours:* Computed
+#   and drawn.
+# - [Definition 2.2](#jin-definition-2-2): **explained**. The truth is a continuous map from points
+#   to label sets. *Ours:* An open buffer is continuous; a closed buffer and a sharp step are not.
+# - [Equation 1](#jin-equation-1): **proved**. Continuity means that a correct label is also correct
+#   close by. *Ours:* Proved.
+# - [Proposition 2.3](#jin-proposition-2-3): **proved**. Points closer than some positive gap share
+#   a correct label. *Ours:* Proved and checked; data bounds the gap only from above.
+# - [Proposition 2.4](#jin-proposition-2-4): **proved**. If each point has one label or all, the gap
+#   is the distance between classes. *Ours:* Proved and checked, with a counterexample for other
+#   label sets.
+# :::
+#
 # ## Exercises
 #
 # :::{admonition} Exercise 1

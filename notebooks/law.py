@@ -22,7 +22,7 @@
 # much fifteen points can establish.
 #
 # This is the second half of the paper's Section 4.1. The paper writes $\mathcal E(f)$ for the
-# error; see also the [notation](#notation-jin).
+# error; see also the [notation](../book/notation.md#notation-jin).
 
 # %% tags=["parameters"]
 scale = "stored"  # or "paper", to measure and train here: many hours on a CPU
@@ -49,6 +49,7 @@ from booklib.methods.uncertainty import Estimate
 from booklib.pages.display import (
     PRINTED,
     in_markdown,
+    note_if_changed,
     panels,
     run_of,
     say,
@@ -60,6 +61,7 @@ from booklib.pages.verdicts import verdict
 from paperlib.reporting.style import COLOURS, GREY
 
 use_style()
+changed = note_if_changed((scale, seed) != ("stored", 0))
 
 # %% [markdown]
 # ## The experiment in small
@@ -123,10 +125,10 @@ law_at_ten = published.LAW_SLOPE * np.sqrt(10)
 axes.plot(ends, law_at_ten * ends, "k:", label="the paper's law")
 axes.set(xlabel="CC", ylabel="error", ylim=(0, 1))
 axes.legend(loc="lower right")
-show(
-    "Five points that rise from left to right, with two lines through the origin",
-    "The small experiment. These five sets are ours, and are not among the paper's.",
-)
+show("Five points that rise from left to right, with two lines through the origin")
+
+# %% [markdown]
+# > The small experiment. These five sets are ours, and are not among the paper's.
 
 # %% tags=["remove-input"]
 assert x[-1] > x[0] and y[-1] > y[0] and y[-1] / x[-1] < y[2] / x[2]
@@ -195,11 +197,11 @@ def figure_3(sets):
 
 
 figure_3(printed)
-show(
-    "Error against cover complexity for the paper's fifteen sets",
-    "Figure 3, redrawn from Table 1.",
-    PRINTED,
-)
+show("Error against cover complexity for the paper's fifteen sets", PRINTED)
+
+
+# %% [markdown]
+# > Figure 3, redrawn from Table 1.
 
 
 # %% tags=["remove-input"]
@@ -278,7 +280,7 @@ if len(extra):
     mark_added(left, extra.error)
     mark_added(right, extra.error / np.sqrt(extra.classes))
 if enough or len(extra):
-    show(alt, f"{caption}.", run_of("table_k3", scale, "--full"))
+    show(alt, run_of("table_k3", scale, "--full"))
 
 if len(extra):
     extra["name"] = extra.name.map(in_markdown) + " (added)"
@@ -292,13 +294,13 @@ if len(extra):
         "cells": "Best of",
         "law": "The paper's law",
     }
-    table(
-        extra[list(headings)].rename(columns=headings),
-        "The added rows in the figure. The paper prints no values for them.",
-        run_of("table_k3", scale),
-    )
+    table(extra[list(headings)].rename(columns=headings), run_of("table_k3", scale))
 
 # %% [markdown]
+# > FIXME-PLACE FIXME f"{caption}."
+#
+# > FIXME-PLACE The added rows in the figure. The paper prints no values for them.
+#
 # ### Could anything have passed?
 #
 # We count the figure as reproduced if our slope is within 15% of 0.014 and $R^2$ is at least 0.85.
@@ -360,6 +362,20 @@ if enough:
     print(f"over {ours.dataset.nunique()} collections:")
     print(f"  slope {wide_slope:.4f}\n  R² = {wide_fit:.3f}")
 
+# %% [markdown]
+# (verdict-jin-figure-3)=
+# :::{admonition} Figure 3
+# :class: claim
+#
+# **In plain words.** On the paper's image sets, does a network's error follow the paper's straight
+# line in cover complexity?
+#
+# **Claim.** The error divided by √K is linear in CC, as the abstract also says. On the paper's
+# fifteen sets, error / √K ≈ 0.014 CC, with R² ≈ 0.92.
+#
+# **Rule.** The slope is within 15% of 0.014, and R² is at least 0.85.
+# :::
+
 # %% tags=["remove-input"]
 too_few = f"We have {len(ours)} of the 15 sets"
 on_table_1 = (
@@ -368,14 +384,11 @@ on_table_1 = (
 verdict(
     "jin",
     "Figure 3",
-    claim="""The error divided by √K is linear in CC, as the abstract also says. On the paper's
-    fifteen sets, error / √K ≈ 0.014 CC, with R² ≈ 0.92""",
     ours=f"""On {len(ours)} of the paper's 15 image sets, the line has the slope
     {slope:.4f} and R² = {fit:.3f}. Over collections, in place of test images, these are
     {wide_slope:.4f} and {wide_fit:.3f}"""
     if enough
     else too_few,
-    rule="The slope is within 15% of 0.014, and R² is at least 0.85",
     agrees=is_the_law(ours) if enough else None,
     rivals={f"K alone has R² = {one_line(only_k)[1]:z.2f}": is_the_law(only_k)}
     | by_chance("Shuffled CC", [is_the_law(other) for other in shuffled]),
@@ -387,8 +400,6 @@ verdict(
         ),
     },
     not_run=", ".join(rows.name.drop(ours.index)),
-    question="On the paper's image sets, does a network's error follow the paper's straight line "
-    "in cover complexity?",
 )
 
 # %% [markdown]
@@ -430,9 +441,11 @@ table(
     compared.add_prefix("R² for ")
     .rename_axis("Error in proportion to")
     .reset_index(),
-    "Lines through the origin. The paper gives no nearest-neighbour errors.",
     run_of("table_k3", scale, "--full"),
 )
+
+# %% [markdown]
+# > Lines through the origin. The paper gives no nearest-neighbour errors.
 
 # %% tags=["remove-input"]
 on_paper = scores["the printed table"]
@@ -459,16 +472,24 @@ our_lead = jackknifed(lead, sets, "dataset")
 print(f"the law's lead over its best rival: {our_lead:z.3f}")
 print(f"in the printed table: {jackknifed(lead, printed, 'dataset'):z.3f}")
 
+# %% [markdown]
+# (verdict-ours-other-lines-for-figure-3)=
+# :::{admonition} Other lines for Figure 3
+# :class: claim
+#
+# **Question.** Does the paper's law fit its sets better than other simple lines?
+#
+# **Rule.** Its R² leads every other line's by at least 0.01, in both.
+# :::
+
 # %% tags=["remove-input"]
 verdict(
     "ours",
     "Other lines for Figure 3",
-    claim="Does the paper's law fit its sets better than other simple lines?",
     ours=f"""In R², its lead over the best other line is {our_lead:z.3f} in our runs, and
     {lead(printed):z.3f} in the printed table"""
     if enough
     else too_few,
-    rule="Its R² leads every other line's by at least 0.01, in both",
     agrees=min(our_lead.value, lead(printed)) >= 0.01 if enough else None,
     rivals=by_chance("Shuffled CC", [lead(other) >= 0.01 for other in shuffled]),
     doubts={"The interval includes the rule's limit": our_lead.includes(0.01)},

@@ -22,7 +22,7 @@
 #
 # After this chapter you can build a cover of a class, explain why a margin lets a stand-in speak
 # for a function, and say what each term of Theorem 1 pays for. Symbols are in the
-# [notation](#notation-bartlett).
+# [notation](../book/notation.md#notation-bartlett).
 
 # %% tags=["parameters"]
 seed = 0
@@ -39,13 +39,21 @@ from scipy.spatial import ConvexHull
 
 from booklib.methods.capacity import fat_shattering
 from booklib.methods.sample_size import examples_needed
-from booklib.pages.display import panels, say, show, table, use_style
-from booklib.pages.verdicts import Statement, check, settled
+from booklib.pages.display import (
+    note_if_changed,
+    panels,
+    say,
+    show,
+    table,
+    use_style,
+)
+from booklib.pages.verdicts import check
 from paperlib.reporting.rounding import round_up
 from paperlib.reporting.style import BLUE, GREY, ORANGE
 from paperlib.weights.margins import theorem_1_gap
 
 use_style()
+changed = note_if_changed((seed, radius) != (0, 0.25))
 rng = np.random.default_rng(seed)
 
 # %% [markdown]
@@ -131,13 +139,12 @@ axes.plot(points, cover[0], color=BLUE, lw=2.5, label="one stand-in")
 axes.plot([], [], color=ORANGE, lw=0.8, label="units that it covers")
 axes.set(xlabel="input x", ylabel="output", ylim=(-1.3, 1.6), xticks=[-1, 0, 1])
 axes.legend(loc="upper left")
-show(
-    "A thick curve in a shaded tube that holds thin curves, among grey curves",
-    f"A cover in ℓ∞. The tube of radius {radius} around one stand-in holds {near.sum()} of the "
-    f"units, of which a few are drawn. {len(cover)} such tubes hold all {len(units):,}.",
-)
+show("A thick curve in a shaded tube that holds thin curves, among grey curves")
 
 # %% [markdown]
+# > FIXME f"A cover in ℓ∞. The tube of radius {radius} around one stand-in holds {near.sum()} of the
+# > " f"units, of which a few are drawn. {len(cover)} such tubes hold all {len(units):,}."
+#
 # In $\ell_\infty$, a stand-in speaks for all the functions that stay inside a tube around it. To
 # see the whole class at once, look at it on two points only. Then each function is a dot in the
 # plane, and a tube becomes a square.
@@ -162,12 +169,13 @@ for axes, apart, title in zip(
         title=f"{title}: {len(centres)} functions", xlim=(-1.3, 1), ylim=(-1, 1.3)
     )
 show(
-    "A cloud of dots under overlapping squares, and the same cloud with squares that stay apart",
-    "The same class on two points. The squares of the cover leave no dot out. Those of the packing "
-    "do not overlap, so no cover with squares of this size can have fewer members.",
+    "A cloud of dots under overlapping squares, and the same cloud with squares that stay apart"
 )
 
 # %% [markdown]
+# > The same class on two points. The squares of the cover leave no dot out. Those of the packing do
+# > not overlap, so no cover with squares of this size can have fewer members.
+#
 # ## A small cover gives a small gap
 #
 # Why should a stand-in tell us anything about mistakes? Two functions can be very close and still
@@ -191,13 +199,12 @@ for row, (name, surely, perhaps) in enumerate(spans):
 plt.xticks([0, 0.5, 1], ["0", "γ/2", "γ"])
 plt.gca().set(xlabel="margin of h", yticks=[], xlim=(-1.1, 1.4))
 plt.gca().spines["left"].set_visible(False)
-show(
-    "Three bars of growing length: mistakes, marks and margin errors",
-    "The marks lie between the mistakes and the margin errors. In the hatched stretch, a mark "
-    "depends on exactly where g lies.",
-)
+show("Three bars of growing length: mistakes, marks and margin errors")
 
 # %% [markdown]
+# > The marks lie between the mistakes and the margin errors. In the hatched stretch, a mark depends
+# > on exactly where g lies.
+#
 # So the marks are squeezed between the two things that we want to compare, and they depend on $g$
 # alone. If every stand-in marks about as many new examples as training examples, then no $h$ can
 # have many more mistakes than margin errors.
@@ -373,9 +380,11 @@ lengths = [10, 100, 1000, 10**4, 10**6]
 bits = pd.DataFrame({"Points m": np.array(lengths, float)})
 bits["Value by value"] = [round_up(length * log2(9), 0) for length in lengths]
 bits["Lemma 5"] = [round_up(lemma_5_bits(length, 9, 3), 0) for length in lengths]
-table(bits, "Bits that are enough to name a function.", formats=",.0f")
+table(bits, formats=",.0f")
 
 # %% [markdown]
+# > Bits that are enough to name a function.
+#
 # On a few points, the lemma is worse than no lemma. But it grows so slowly that on a million
 # points it saves nearly everything. What Lemma 6 needs is that $\ln N$ grows more slowly than
 # $m$, and here it does. The table also shows why we offer no numerical check. On any class that
@@ -512,10 +521,10 @@ gaps["Lemma 6"], gaps["Theorem 1"] = (
     round_up(by_cover, 3),
     round_up(by_dimension, 3),
 )
-table(
-    gaps,
-    f"The memorizer's gap and two bounds on it, for m = {m:,} and δ = {delta}.",
-)
+table(gaps)
+
+# %% [markdown]
+# > FIXME f"The memorizer's gap and two bounds on it, for m = {m:,} and δ = {delta}."
 
 # %% tags=["remove-input"]
 needed = examples_needed(lambda m: theorem_1_gap(10, m, delta), 0.1)
@@ -564,13 +573,12 @@ plt.fill(*tips[ConvexHull(tips).vertices].T, color=ORANGE, alpha=0.35)
 plt.text(1.25, -0.3, "a ball of\nradius γ")
 plt.gca().set(aspect=1, xlim=(-0.25, 1.75))
 plt.axis("off")
-show(
-    "A cube with labelled corners, and a diamond around one of them",
-    "Eight functions on three points, each labelled by its values. In ℓ₁ a ball is a diamond, and "
-    "one of radius γ = 1/8 reaches a single corner.",
-)
+show("A cube with labelled corners, and a diamond around one of them")
 
 # %% [markdown]
+# > Eight functions on three points, each labelled by its values. In ℓ₁ a ball is a diamond, and one
+# > of radius γ = 1/8 reaches a single corner.
+#
 # In more dimensions a ball can reach several corners, since a few places hardly move a mean. But
 # it reaches only a tiny share of them.
 #
@@ -628,42 +636,20 @@ check(
 # the number of weights does not appear. It remains to
 # [find the dimension of a network](networks.py).
 
-# %% tags=["remove-input"]
-settled(
-    "bartlett",
-    Statement(
-        "Lemma 6",
-        "bartlett-lemma-6",
-        "A small cover gives a small gap",
-        "Proved as printed, and checked against a memorizer",
-    ),
-    Statement(
-        "Lemma 5",
-        "bartlett-lemma-5",
-        "A small dimension gives a small cover",
-        "Proved; no numerical check, since the bound exceeds any class that we can list",
-    ),
-    Statement(
-        "Inequality 2",
-        "bartlett-inequality-2",
-        "The same for real values, in ℓ₂",
-        "Proved by rounding; no numerical check",
-    ),
-    Statement(
-        "Theorem 1",
-        "bartlett-theorem-1",
-        "The error exceeds the margin error by at most about √(d/m)",
-        "Proved; no numerical check, since no simulation comes near its constants",
-    ),
-    Statement(
-        "Lemma 7",
-        "bartlett-lemma-7",
-        "A large dimension forces a large cover",
-        "Proved with a better constant, and checked on the corners of cubes",
-    ),
-)
-
 # %% [markdown]
+# :::{dropdown} Bartlett's statements in this chapter
+# - [Lemma 6](#bartlett-lemma-6): **proved**. A small cover gives a small gap. *Ours:* Proved as
+#   printed, and checked against a memorizer.
+# - [Lemma 5](#bartlett-lemma-5): **proved**. A small dimension gives a small cover. *Ours:* Proved;
+#   no numerical check, since the bound exceeds any class that we can list.
+# - [Inequality 2](#bartlett-inequality-2): **proved**. The same for real values, in ℓ₂. *Ours:*
+#   Proved by rounding; no numerical check.
+# - [Theorem 1](#bartlett-theorem-1): **proved**. The error exceeds the margin error by at most
+#   about √(d/m). *Ours:* Proved; no numerical check, since no simulation comes near its constants.
+# - [Lemma 7](#bartlett-lemma-7): **proved**. A large dimension forces a large cover. *Ours:* Proved
+#   with a better constant, and checked on the corners of cubes.
+# :::
+#
 # ## Exercises
 #
 # :::{admonition} Exercise 1

@@ -21,7 +21,7 @@
 # After this chapter you can read a network's margins, find the VC and fat-shattering dimensions
 # of a small class, and explain how one of them can be infinite while the other is small. We use
 # the [tools](tools.py), and nothing from Jin et al. The letters change their meaning here, so
-# keep the [notation](#notation-bartlett) at hand.
+# keep the [notation](../book/notation.md#notation-bartlett) at hand.
 #
 # :::{note}
 # We read this paper from a damaged scan, and restored its formulas from that scan, from a
@@ -45,13 +45,14 @@ import pandas as pd
 from booklib.data.toy import load_table
 from booklib.methods.budget import train_within_budget
 from booklib.methods.capacity import fat_shattering
-from booklib.pages.display import say, show, table, use_style
-from booklib.pages.verdicts import Statement, check, settled
+from booklib.pages.display import note_if_changed, say, show, table, use_style
+from booklib.pages.verdicts import check
 from paperlib.reporting.rounding import round_down
 from paperlib.reporting.style import BLUE, COLOURS, GREY, ORANGE
 from paperlib.training.loop import predict
 
 use_style()
+changed = note_if_changed((seed, units) != (0, 200))
 rng = np.random.default_rng(seed)
 
 # %% [markdown]
@@ -135,11 +136,12 @@ for row, (pattern, span) in enumerate([*cases, ("+-+", None)]):
 plt.gca().set(xlim=(0.2, 4.4), ylim=(-5, 0.5))
 plt.axis("off")
 show(
-    "Four intervals give two points all four patterns; none gives plus, minus, plus",
-    "Intervals shatter two points, but no three.",
+    "Four intervals give two points all four patterns; none gives plus, minus, plus"
 )
 
 # %% [markdown]
+# > Intervals shatter two points, but no three.
+#
 # Two points can get all four patterns. Three points never can, because an interval that holds the
 # outer two also holds the middle one. So the VC dimension of intervals is 2.
 #
@@ -269,13 +271,12 @@ plt.axvline(0, ymax=0.6, color=GREY, lw=0.8)
 plt.axvline(0.5, color="k", ls="--", label="γ = 0.5")
 plt.gca().set(xlabel="margin y h(x)", ylabel="training examples", xlim=(-0.5, None))
 plt.legend(loc="upper left")
-show(
-    "A histogram of margins that peaks near 1, with a thin tail below one half",
-    "The network's margins. Anything left of 0 is a mistake, and anything left of the dashed "
-    "line counts toward the margin error.",
-)
+show("A histogram of margins that peaks near 1, with a thin tail below one half")
 
 # %% [markdown]
+# > The network's margins. Anything left of 0 is a mistake, and anything left of the dashed line
+# > counts toward the margin error.
+#
 # The margins pile up near 1, the target of the squared error. That is no accident of this run.
 # The paper's first observation is that a small squared error leaves no room for many small
 # margins.
@@ -362,12 +363,11 @@ for i, (gate, level) in enumerate(zip(gates, levels, strict=True), 1):
 plt.xticks(gates, ["$x_1$", "$x_2$"])
 plt.gca().set(xlabel="input", ylabel="output h(x)", ylim=(-0.6, 1.35))
 plt.legend(ncols=2, loc="upper center")
-show(
-    "Four curves pass over or under two thick bars in all four ways",
-    "Four functions γ-shatter two points.",
-)
+show("Four curves pass over or under two thick bars in all four ways")
 
 # %% [markdown]
+# > Four functions γ-shatter two points.
+#
 # Two things differ from plain shattering. The bars have a length, and a longer bar is harder to
 # clear, so $\text{fat}_H(\gamma)$ can only fall as $\gamma$ grows. And the bars need not be
 # centred on 0, so the dimension measures how much the functions differ from one another, wherever
@@ -389,12 +389,11 @@ plt.semilogx(gammas, fat, "o", label="fat-shattering dimension")
 plt.axhline(vc_dimension(fading), color="k", ls="--", label="VC dimension")
 plt.gca().set(xlabel="margin γ", ylabel="points shattered")
 plt.legend(loc="lower left")
-show(
-    "Dots step down from seven to zero as the margin grows",
-    "The two dimensions of the fading class.",
-)
+show("Dots step down from seven to zero as the margin grows")
 
 # %% [markdown]
+# > The two dimensions of the fading class.
+#
 # A point counts only while its values reach $\pm\gamma$, so each halving of $\gamma$ admits one
 # more. Now let the class go on for ever, with infinitely many points. Its VC dimension is
 # infinite, and the VC bound will never say anything. Yet $\text{fat}(\gamma)$ is about
@@ -469,9 +468,11 @@ check(
 table(
     pd.DataFrame(
         {"d": d, "m": m, "Mean gap": gaps, "Lower bound": round_down(lower, 3)}
-    ),
-    "The memorizer's error minus its margin error, on labels that are coin tosses.",
+    )
 )
+
+# %% [markdown]
+# > The memorizer's error minus its margin error, on labels that are coin tosses.
 
 # %% tags=["remove-input"]
 ratios = gaps / np.sqrt(d / m)
@@ -491,31 +492,16 @@ little else.
 # patterns that a class can make with room to spare should count. The fat-shattering dimension
 # counts those. It can be small where the VC dimension is infinite.
 
-# %% tags=["remove-input"]
-settled(
-    "bartlett",
-    Statement(
-        "Section 1",
-        "bartlett-section-1",
-        "A small squared error gives a small margin error",
-        "Proved, and checked where it is nearly an equality",
-    ),
-    Statement(
-        "Section 2",
-        "bartlett-section-2",
-        "The VC dimension and the fat-shattering dimension",
-        "Drawn, and found by search for small classes",
-        "explained",
-    ),
-    Statement(
-        "Section 2.1",
-        "bartlett-section-2-1",
-        "The VC bound, which the paper quotes for comparison",
-        "Proved; its count of patterns is checked where it is an equality",
-    ),
-)
-
 # %% [markdown]
+# :::{dropdown} Bartlett's statements in this chapter
+# - [Section 1](#bartlett-section-1): **proved**. A small squared error gives a small margin error.
+#   *Ours:* Proved, and checked where it is nearly an equality.
+# - [Section 2](#bartlett-section-2): **explained**. The VC dimension and the fat-shattering
+#   dimension. *Ours:* Drawn, and found by search for small classes.
+# - [Section 2.1](#bartlett-section-2-1): **proved**. The VC bound, which the paper quotes for
+#   comparison. *Ours:* Proved; its count of patterns is checked where it is an equality.
+# :::
+#
 # ## Exercises
 #
 # :::{admonition} Exercise 1

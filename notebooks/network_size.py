@@ -19,7 +19,7 @@
 #
 # After this chapter you can measure that ratio as the authors did, compare two noisy experiments
 # with each other, and say how the ratio depends on depth and on width. The symbols are in the
-# [notation](#notation-jin).
+# [notation](../book/notation.md#notation-jin).
 
 # %% tags=["parameters"]
 scale = "stored"  # or "paper", to train all the networks here: hours on a CPU
@@ -56,6 +56,7 @@ from booklib.experiments.registry import results
 from booklib.methods.grid_estimate import grid_estimate
 from booklib.methods.resampling import by_chance
 from booklib.pages.display import (
+    note_if_changed,
     panels,
     run_of,
     say,
@@ -70,6 +71,7 @@ from paperlib.reporting.style import COLOURS, ORANGE
 from paperlib.training.loop import predict, train
 
 use_style()
+changed = note_if_changed((scale, seed) != ("stored", 0))
 
 # %% [markdown]
 # ## Random problems on a line
@@ -89,12 +91,11 @@ for draw in range(1, 6):
         own = x[labels == label]
         axes.plot(own, 0 * own + draw, marker, color=COLOURS[label], ms=7)
 axes.set(xlabel="x", ylabel="draw", yticks=range(1, 6), ylim=(0.5, 5.5))
-show(
-    "Five rows of ten points, each row split into a few stretches of two labels",
-    "Five random problems. Circles have one label, and squares the other.",
-)
+show("Five rows of ten points, each row split into a few stretches of two labels")
 
 # %% [markdown]
+# > Five random problems. Circles have one label, and squares the other.
+#
 # The labels come in stretches, and wherever two stretches meet, two neighbours differ. So every
 # such problem has the same empirical gap, $\delta_{\mathcal T} = 1/9$.
 #
@@ -137,13 +138,12 @@ axes.plot(ratio, ".-")
 axes.plot(until_the_fall.idxmax(), until_the_fall.max(), "o", color=ORANGE, ms=8)
 axes.axhline(0.5, color="k", ls=":")
 axes.set(xlabel="step", ylabel=r"$\delta_f / \delta_T$", ylim=(0, 0.55))
-show(
-    "The ratio is zero at first, rises to a peak and falls",
-    """One run, carried on past its stop. The orange dot is the value that it
-    reports, and the dotted line is the ceiling.""",
-)
+show("The ratio is zero at first, rises to a peak and falls")
 
 # %% [markdown]
+# > One run, carried on past its stop. The orange dot is the value that it reports, and the dotted
+# > line is the ceiling.
+#
 # (run-seeds-code)=
 # ## A small sweep
 #
@@ -207,21 +207,18 @@ print(f"{close.sum()} of {len(points)} points are within 3 standard errors")
 # %% tags=["hide-input"]
 source = run_of("kappa", scale, "--full")
 beside_the_paper(by_depth, "hidden_layers", "width {width}")
-show(
-    "The ratio falls steeply with depth, in our runs and the authors'",
-    """Figure 7A: the ratio against depth. Bars are two standard errors of our mean,
-    and the band is one standard deviation of single runs. The authors' means are
-    from their published outputs.""",
-    source,
-)
+show("The ratio falls steeply with depth, in our runs and the authors'", source)
+
+# %% [markdown]
+# > Figure 7A: the ratio against depth. Bars are two standard errors of our mean, and the band is
+# > one standard deviation of single runs. The authors' means are from their published outputs.
 
 # %% tags=["hide-input"]
 beside_the_paper(by_width, "width", "{hidden_layers} hidden layers")
-show(
-    "The ratio falls slowly with width, in our runs and the authors'",
-    "Figure 7B: the ratio against width, drawn in the same way.",
-    source,
-)
+show("The ratio falls slowly with width, in our runs and the authors'", source)
+
+# %% [markdown]
+# > Figure 7B: the ratio against width, drawn in the same way.
 
 # %% tags=["remove-input"]
 own = by_depth[by_depth.width == by_depth.width.max()].set_index("hidden_layers")
@@ -246,6 +243,15 @@ our {len(runs):,} runs.
 # that know nothing about size: the best single number for all points, and our own means dealt out
 # to the settings at random. A random rival counts as passing if it meets the rule in more than 5%
 # of 1,000 tries.
+#
+# (verdict-jin-figure-7)=
+# :::{admonition} Figure 7
+# :class: claim
+#
+# **Claim.** FIXME f"{planned} mean ratios, each of 50 runs, for several depths and widths".
+#
+# **Rule.** Nine in ten lie within 3 combined standard errors.
+# :::
 
 # %% tags=["remove-input"]
 planned = published.figures_7_8().figure.str.startswith("7").sum()
@@ -253,9 +259,7 @@ incomplete = planned - (points.runs >= 50).sum()
 verdict(
     "jin",
     "Figure 7",
-    claim=f"{planned} mean ratios, each of 50 runs, for several depths and widths",
     ours=f"{close.sum()} of {len(points)} agree with the authors' outputs",
-    rule="Nine in ten lie within 3 combined standard errors",
     agrees=matches_figure(points, points["mean"]),
     rivals=figure_rivals(points, seed),
     not_run=f"All 50 runs, at {incomplete} points" if incomplete else "",
@@ -288,12 +292,7 @@ columns = {
     "Ours": with_intervals(slopes, ".3f"),
     "Authors'": [*their_depth.slope, *their_width.slope],
 }
-table(
-    pd.DataFrame(columns),
-    """The change in the ratio for each doubling, in each of the six panels. The
-    last column is the same fit to the authors' means.""",
-    source,
-)
+table(pd.DataFrame(columns), source)
 say(f"""
 A doubling of the depth does about {depth.slope.mean() / width.slope.mean():.0f}
 times as much as a doubling of the width, although a doubled width gives about four
@@ -302,6 +301,9 @@ times. So the number of weights is not all that decides.
 """)
 
 # %% [markdown]
+# > FIXME-PLACE The change in the ratio for each doubling, in each of the six panels. The last
+# > column is the same fit to the authors' means.
+#
 # The claim fixes the signs of these six slopes and their order, so that is our rule. If size made
 # no difference, they would seldom all come out right, as we can see by shuffling the runs.
 
@@ -321,18 +323,26 @@ tries = [
 ]
 print(f"shuffled runs meet the rule in {sum(tries)} of {len(tries)} tries")
 
+# %% [markdown]
+# (verdict-jin-abstract-larger-networks-are-less-smooth)=
+# :::{admonition} Abstract: larger networks are less smooth
+# :class: claim
+#
+# **In plain words.** Does a larger network end up less smooth?
+#
+# **Claim.** On random problems of ten points on a line, with training stopped at the first fall,
+# $\delta_f$ / $\delta_{\mathcal T}$ falls as depth or width grows, and depth matters more.
+#
+# **Rule.** All six slopes are negative, and each for depth is below each for width.
+# :::
+
 # %% tags=["remove-input"]
 verdict(
     "jin",
     "Abstract: larger networks are less smooth",
-    question="Does a larger network end up less smooth?",
-    claim="""On random problems of ten points on a line, with training stopped at
-    the first fall, δ_f / δ_T falls as depth or width grows, and depth matters
-    more""",
     ours=f"""On small random problems, where the best possible smoothness scores
     one half, doubling the depth costs {depth_cost:.3f} and doubling the width
     {width_cost:.3f}""",
-    rule="All six slopes are negative, and each for depth is below each for width",
     agrees=as_claimed(depth, width),
     rivals=by_chance("A shuffle of the runs", tries),
     printed={"The slopes of their means": as_claimed(their_depth, their_width)},
@@ -359,11 +369,10 @@ for (layers, own), style in zip(steps.items(), ["o-", "s--", "^:"], strict=True)
     axes.semilogx(own, style, label=f"{layers} hidden layers")
 axes.set(xlabel="width", ylabel="steps until the stop", ylim=(0, None))
 axes.legend()
-show(
-    "Wide networks stop after far fewer steps than narrow ones",
-    "The median length of the runs behind Figure 7B.",
-    source,
-)
+show("Wide networks stop after far fewer steps than narrow ones", source)
+
+# %% [markdown]
+# > The median length of the runs behind Figure 7B.
 
 # %% tags=["remove-input"]
 say(f"""

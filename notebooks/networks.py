@@ -18,7 +18,7 @@
 #
 # After this chapter you can follow that argument through one layer and then through many, say
 # where each power of the weights' size comes from, and explain why the result, as it stands,
-# gives no usable number. Symbols are in the [notation](#notation-bartlett).
+# gives no usable number. Symbols are in the [notation](../book/notation.md#notation-bartlett).
 
 # %% tags=["parameters"]
 seed = 0
@@ -38,13 +38,21 @@ from booklib.methods.budget import train_within_budget
 from booklib.methods.capacity import fat_shattering
 from booklib.methods.dimensions import layer_by_layer
 from booklib.methods.sample_size import examples_needed
-from booklib.pages.display import say, show, show_code, table, use_style
-from booklib.pages.verdicts import Statement, check, settled
+from booklib.pages.display import (
+    note_if_changed,
+    say,
+    show,
+    show_code,
+    table,
+    use_style,
+)
+from booklib.pages.verdicts import check
 from paperlib.reporting.rounding import outward
 from paperlib.reporting.style import BLUE, GREY, ORANGE
 from paperlib.weights.margins import theorem_1_gap, theorem_2_explicit
 
 use_style()
+changed = note_if_changed((seed, width, margin) != (0, 200, 0.5))
 rng = np.random.default_rng(seed)
 
 # %% [markdown]
@@ -77,12 +85,11 @@ plt.annotate(
 plt.xticks(range(4), ["inputs", "layer 1", "layer 2", "output"])
 plt.gca().set(yticks=[], xlim=(-0.3, 3.3), ylim=(-2.4, 1.9))
 plt.gca().spines[["left", "bottom"]].set_visible(False)
-show(
-    "Three layers of units, with two arrows that jump over a layer",
-    "A sigmoid network of depth 3. The two arrows skip a layer.",
-)
+show("Three layers of units, with two arrows that jump over a layer")
 
 # %% [markdown]
+# > A sigmoid network of depth 3. The two arrows skip a layer.
+#
 # The networks that we train leave the output's activation off. That loses nothing, since
 # $\tanh h$ has the same mistakes as $h$, and a margin of $\tanh\gamma$ just where $h$ has one of
 # $\gamma$.
@@ -142,13 +149,12 @@ plt.plot(*target, "k*", ms=11, label="the mixture f")
 plt.gca().set(aspect=1, xlim=(-1.1, 2.2))
 plt.axis("off")
 plt.legend(loc="lower right")
-show(
-    "A pentagon filled with a pattern of dots, one of which lies near a star",
-    "Each point is a function, and each member's area shows its weight in f. This poll drew the "
-    "top member twice and another once. Every point of the pentagon is near some such average.",
-)
+show("A pentagon filled with a pattern of dots, one of which lies near a star")
 
 # %% [markdown]
+# > Each point is a function, and each member's area shows its weight in f. This poll drew the top
+# > member twice and another once. Every point of the pentagon is near some such average.
+#
 # :::{dropdown} Proof
 # First let $f$ be a weighted average of members of $F$. Draw $f_1, \dots, f_k$ independently by
 # those weights, so that each has the mean $f$. Multiply out the squared norm of
@@ -195,12 +201,11 @@ plt.loglog(ks, errors.mean(axis=1), "o-", label="mean of 200 polls")
 plt.loglog(ks, errors.min(axis=1), "s:", label="best poll")
 plt.gca().set(xlabel="units asked, k", ylabel="squared distance to the network")
 plt.legend()
-show(
-    "Two falling lines below a parallel dashed one",
-    f"Thinning a trained network of {width} hidden units.",
-)
+show("Two falling lines below a parallel dashed one")
 
 # %% [markdown]
+# > FIXME f"Thinning a trained network of {width} hidden units."
+#
 # The mean falls like $1/k$, as the proof says, and for this network the best poll is much better
 # than the lemma promises. That is not always so. The worst case is a class whose members are all
 # perpendicular. Take 100 of them with norm 1, and let $f$ be their plain average. The best poll
@@ -290,13 +295,12 @@ plt.gca().set(
     xlabel="points shattered, m", ylabel="$\\log_2$ of the covering number"
 )
 plt.legend(loc="upper left")
-show(
-    "A steep line crosses a nearly flat one; beyond the crossing is shaded",
-    "Two bounds on one number, for M = 2, A = 1, d = 10 and shattering with the margin 0.5. The "
-    "dimension cannot lie to the right of their crossing.",
-)
+show("A steep line crosses a nearly flat one; beyond the crossing is shaded")
 
 # %% [markdown]
+# > Two bounds on one number, for M = 2, A = 1, d = 10 and shattering with the margin 0.5. The
+# > dimension cannot lie to the right of their crossing.
+#
 # (bartlett-theorem-2)=
 # :::{admonition} Theorem 2
 # :class: statement
@@ -656,9 +660,11 @@ routes = {"By Theorem 2": by_theorem_2, "Layer by layer": layer_by_layer}
 bounds = pd.DataFrame({"Depth": [1, 2, 3]})
 for name, route in routes.items():
     bounds[name] = [outward(route(margin, 2, d, 64), up=True) for d in bounds.Depth]
-table(bounds, f"Bounds on fat({margin}) for tanh, size 2 and 64 inputs in [−1, 1].")
+table(bounds)
 
 # %% [markdown]
+# > FIXME f"Bounds on fat({margin}) for tanh, size 2 and 64 inputs in [−1, 1]."
+#
 # The finer route saves many powers of ten, although it allows skips and the other does not. Both
 # columns hold for any number of units, and both are enormous: no network that we could build would
 # come near them. [A later chapter](sharpness.py#sharp-corollaries) proves a sharper form of both
@@ -697,12 +703,11 @@ plt.plot(z, np.tanh(z), label="tanh z")
 plt.plot(z, z, "--", label="z")
 plt.gca().set(xlabel="weighted sum z", ylabel="output", ylim=(-1.6, 1.6))
 plt.legend(loc="upper left")
-show(
-    "An S-shaped curve that follows the diagonal inside a shaded strip",
-    "On inputs in [−1, 1], a unit of size 1 never leaves the shaded strip.",
-)
+show("An S-shaped curve that follows the diagonal inside a shaded strip")
 
 # %% [markdown]
+# > On inputs in [−1, 1], a unit of size 1 never leaves the shaded strip.
+#
 # So a network of very small units really is almost linear. That will matter when we
 # [certify one](certificate.py). The corollary says something weaker and more general. Its
 # first layer is unbounded, so its networks can be far from linear, and only their *dimension* is
@@ -792,84 +797,35 @@ quantity* to look at. To get a number, we must [take a shorter route](certificat
 # large to use. The next two chapters find a shorter argument, for
 # [other kinds of unit](other_units.py) and then [for these networks](sharpness.py).
 
-# %% tags=["remove-input"]
-settled(
-    "bartlett",
-    Statement(
-        "Lemma 8",
-        "bartlett-lemma-8",
-        "A mixture is close to an average of a few of its members",
-        "Proved, checked where it is nearly an equality, and used to thin a network",
-    ),
-    Statement(
-        "Section 4.2",
-        "bartlett-section-4-2",
-        "A cover of the units gives a cover of their mixtures",
-        "Proved; no numerical check",
-    ),
-    Statement(
-        "Theorem 2",
-        "bartlett-theorem-2",
-        "The dimension of mixtures depends on their size alone",
-        "Proved, and an example needs its square; no numerical check of its constant",
-    ),
-    Statement(
-        "Section 3: two classes to start from",
-        "base-classes",
-        "Linear maps have a dimension of at most n, and coordinates at most log n",
-        "Proved; no numerical check",
-    ),
-    Statement(
-        "Section 3: the activation",
-        "monotone-activation",
-        "A Lipschitz activation changes the dimension by a constant factor at most",
-        """The factor belongs on the margin, and the activation must be monotone. Proved and checked
-        so, with a counterexample for each""",
-        "corrected",
-    ),
-    Statement(
-        "Corollary 3",
-        "bartlett-corollary-3",
-        "The dimension of two-layer networks",
-        "The first part needs a monotone activation. Proved, and checked in a sharper form",
-        "corrected",
-    ),
-    Statement(
-        "Corollary 4",
-        "bartlett-corollary-4",
-        "The dimension at any depth",
-        """The first part needs a monotone activation. Proved with connections that skip layers, and
-        checked in a sharper form""",
-        "corrected",
-    ),
-    Statement(
-        "Section 4.2: layer by layer",
-        "layer-by-layer",
-        "A finer analysis carries the cover through the layers",
-        "Carried out for every activation, with explicit constants; no numerical check",
-    ),
-    Statement(
-        "Section 3: the linear part",
-        "linear-part",
-        "With small weights, a network behaves like a linear one",
-        "Its dimension grows like n, and tanh bends by a cubic at most",
-    ),
-    Statement(
-        "Abstract: the rate",
-        "bartlett-rate",
-        "The gap is a power of A times √(log n / m)",
-        "Proved for all the paper's networks; its power of m is checked",
-    ),
-    Statement(
-        "Section 3.1",
-        "bartlett-section-3-1",
-        "The sample size that is enough",
-        "The error is at most a little above the share of examples that are not distinctly correct",
-        "corrected",
-    ),
-)
-
 # %% [markdown]
+# :::{dropdown} Bartlett's statements in this chapter
+# - [Lemma 8](#bartlett-lemma-8): **proved**. A mixture is close to an average of a few of its
+#   members. *Ours:* Proved, checked where it is nearly an equality, and used to thin a network.
+# - [Section 4.2](#bartlett-section-4-2): **proved**. A cover of the units gives a cover of their
+#   mixtures. *Ours:* Proved; no numerical check.
+# - [Theorem 2](#bartlett-theorem-2): **proved**. The dimension of mixtures depends on their size
+#   alone. *Ours:* Proved, and an example needs its square; no numerical check of its constant.
+# - [Section 3: two classes to start from](#base-classes): **proved**. Linear maps have a dimension
+#   of at most n, and coordinates at most log n. *Ours:* Proved; no numerical check.
+# - [Section 3: the activation](#monotone-activation): **corrected**. A Lipschitz activation changes
+#   the dimension by a constant factor at most. *Ours:* The factor belongs on the margin, and the
+#   activation must be monotone. Proved and checked so, with a counterexample for each.
+# - [Corollary 3](#bartlett-corollary-3): **corrected**. The dimension of two-layer networks.
+#   *Ours:* The first part needs a monotone activation. Proved, and checked in a sharper form.
+# - [Corollary 4](#bartlett-corollary-4): **corrected**. The dimension at any depth. *Ours:* The
+#   first part needs a monotone activation. Proved with connections that skip layers, and checked in
+#   a sharper form.
+# - [Section 4.2: layer by layer](#layer-by-layer): **proved**. A finer analysis carries the cover
+#   through the layers. *Ours:* Carried out for every activation, with explicit constants; no
+#   numerical check.
+# - [Section 3: the linear part](#linear-part): **proved**. With small weights, a network behaves
+#   like a linear one. *Ours:* Its dimension grows like n, and tanh bends by a cubic at most.
+# - [Abstract: the rate](#bartlett-rate): **proved**. The gap is a power of A times √(log n / m).
+#   *Ours:* Proved for all the paper's networks; its power of m is checked.
+# - [Section 3.1](#bartlett-section-3-1): **corrected**. The sample size that is enough. *Ours:* The
+#   error is at most a little above the share of examples that are not distinctly correct.
+# :::
+#
 # ## Exercises
 #
 # :::{admonition} Exercise 1

@@ -17,7 +17,7 @@
 #
 # After this chapter you can bound a dimension by a Rademacher complexity, see a smooth unit as a
 # mixture of sharp ones, and say which ways of building a class keep its dimension finite. Symbols
-# are in the [notation](#notation-bartlett).
+# are in the [notation](../book/notation.md#notation-bartlett).
 
 # %% tags=["parameters"]
 seed = 0
@@ -33,12 +33,13 @@ from scipy.optimize import linprog
 from booklib.methods.capacity import fat_shattering
 from booklib.methods.dimensions import threshold_bound
 from booklib.methods.witnesses import spike_sums
-from booklib.pages.display import show, show_code, table, use_style
-from booklib.pages.verdicts import Statement, check, settled
+from booklib.pages.display import note_if_changed, show, show_code, table, use_style
+from booklib.pages.verdicts import check
 from paperlib.reporting.rounding import round_up
 from paperlib.reporting.style import BLUE, GREY, ORANGE
 
 use_style()
+changed = note_if_changed(seed != 0)
 rng = np.random.default_rng(seed)
 
 # %% [markdown]
@@ -144,12 +145,11 @@ plt.plot(places, pattern, "o", color=ORANGE, label="the pattern")
 plt.yticks([-1, 0, 1], ["−γ", "0", "γ"])
 plt.gca().set(xlabel="input", ylabel="output", ylim=(-1.3, 2))
 plt.legend(ncols=2, loc="upper center")
-show(
-    "Six rectangular spikes, up or down, each of which reaches a dot",
-    "Twelve threshold units, each with the weight γ/2, give six points any pattern.",
-)
+show("Six rectangular spikes, up or down, each of which reaches a dot")
 
 # %% [markdown]
+# > Twelve threshold units, each with the weight γ/2, give six points any pattern.
+#
 # So the size $A$ shatters $k = A/\gamma$ points. With more inputs, we can lay out many such lines,
 # each in two coordinates of its own: one that is 1 along the line, and one for the place on it.
 # The *same* units then serve all the lines at once, because their own weights are free. That makes
@@ -173,11 +173,7 @@ for lines, k in [(1, 1), (100, 1), (1, 100), (10, 10)]:
     )
 
 found = pd.DataFrame(rows, columns=["Inputs", "Margin", "Shattered", "Bound"])
-table(
-    found.assign(Bound=round_up(found.Bound, 0)),
-    "Points that threshold networks of size 1 shatter, and the most that they could.",
-    formats=["", ".2f", "", ",.0f"],
-)
+table(found.assign(Bound=round_up(found.Bound, 0)), formats=["", ".2f", "", ",.0f"])
 without_inputs = [threshold_bound(gamma, 1, n=2) for gamma in found.Margin]
 without_size = [threshold_bound(1, 1, n) for n in found.Inputs]
 check(
@@ -190,6 +186,8 @@ check(
 )
 
 # %% [markdown]
+# > FIXME-PLACE Points that threshold networks of size 1 shatter, and the most that they could.
+#
 # The second row is within a small factor of the bound, so the first power of $n$ is the right one.
 # The third row is far below it: spikes waste their size, since each weight works at only one point
 # of a line. So this witness shows that $A/\gamma$ counts, but not that it needs its square.
@@ -217,13 +215,12 @@ plt.barh(
 plt.plot(along, np.exp(-(along**2)), color=ORANGE, lw=2, label="the bump")
 plt.gca().set(xlabel="input", ylabel="output", xlim=(-2.5, 2.5))
 plt.legend(loc="upper right")
-show(
-    "A bell curve filled with eight stacked bars",
-    "A Gaussian is an average of functions that are 1 inside a ball, and 0 outside. On a line, a "
-    "ball is an interval.",
-)
+show("A bell curve filled with eight stacked bars")
 
 # %% [markdown]
+# > A Gaussian is an average of functions that are 1 inside a ball, and 0 outside. On a line, a ball
+# > is an interval.
+#
 # And a ball is a threshold unit in disguise. Multiplying out $r^2 - \|x - z\|^2$ gives a weighted
 # sum of $n + 2$ numbers: the coordinates of $x$, $\|x\|^2$ and 1. Its sign says whether $x$ is in
 # the ball.
@@ -291,9 +288,11 @@ for bumps in (30, 300, 3000):
     sizes[f"{bumps:,} bumps"] = [
         least_size(points, bumps) for points in sizes.Points
     ]
-table(sizes, "The least size that makes the signs alternate.", formats=".1f")
+table(sizes, formats=".1f")
 
 # %% [markdown]
+# > The least size that makes the signs alternate.
+#
 # Down a column, a harder task needs a much larger size. Along a row, a hundred times more units
 # buy next to nothing.
 #
@@ -348,32 +347,19 @@ print(f"their averages shatter {fat_shattering(averages, 1).dimension}")
 # appears, and the number of units does not. [The next chapter](sharpness.py) takes the same road
 # through deep sigmoid networks.
 
-# %% tags=["remove-input"]
-settled(
-    "bartlett",
-    Statement(
-        "Section 3: Gurvits and Koiran",
-        "gurvits-and-koiran",
-        "Theorem 2 improves their bound for threshold units",
-        """It saves a factor of n. Proved, and checked in a sharper form. We know their bound only
-        from the paper""",
-    ),
-    Statement(
-        "Radial basis networks",
-        "bartlett-radial-basis-networks",
-        "Their dimension too is bounded by the size of their weights",
-        "Proved for any centres and widths, and checked on a line",
-    ),
-    Statement(
-        "Section 3.1: other classes",
-        "other-classes",
-        "Mixing and Lipschitz functions keep a dimension finite",
-        "The first class must be bounded. Proved so, with counterexamples; no numerical check",
-        "corrected",
-    ),
-)
-
 # %% [markdown]
+# :::{dropdown} Bartlett's statements in this chapter
+# - [Section 3: Gurvits and Koiran](#gurvits-and-koiran): **proved**. Theorem 2 improves their bound
+#   for threshold units. *Ours:* It saves a factor of n. Proved, and checked in a sharper form. We
+#   know their bound only from the paper.
+# - [Radial basis networks](#bartlett-radial-basis-networks): **proved**. Their dimension too is
+#   bounded by the size of their weights. *Ours:* Proved for any centres and widths, and checked on
+#   a line.
+# - [Section 3.1: other classes](#other-classes): **corrected**. Mixing and Lipschitz functions keep
+#   a dimension finite. *Ours:* The first class must be bounded. Proved so, with counterexamples; no
+#   numerical check.
+# :::
+#
 # ## Exercises
 #
 # :::{admonition} Exercise 1

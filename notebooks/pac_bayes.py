@@ -15,8 +15,8 @@
 #
 # **This is later work, in neither paper.** PAC-Bayes bounds go back to McAllester. Their use for
 # margins is set out in Langford's tutorial, and Biggs and Guedj show in general how a margin turns
-# a bound for a random classifier into one for a fixed classifier ([sources](../bibliography.md)).
-# We prove everything that we use, and keep Bartlett's [notation](#notation-bartlett): there are
+# a bound for a random classifier into one for a fixed classifier ([sources](../book/bibliography.md)).
+# We prove everything that we use, and keep Bartlett's [notation](../book/notation.md#notation-bartlett): there are
 # $m$ independent examples $(x, y)$ with $y = \pm 1$, the true error is $\text{er}$, and a bound
 # may fail on a share $\delta$ of all training sets. We take $\delta = 0.05$. In the code, `up`
 # rounds a bound upward for printing.
@@ -54,6 +54,7 @@ from booklib.methods.constant_answer import (
 )
 from booklib.methods.resampling import by_chance
 from booklib.pages.display import (
+    note_if_changed,
     panels,
     run_of,
     say,
@@ -63,7 +64,7 @@ from booklib.pages.display import (
     up,
     use_style,
 )
-from booklib.pages.verdicts import Statement, check, settled, verdict
+from booklib.pages.verdicts import check, verdict
 from paperlib import StrokeDirections, train_certified
 from paperlib.datasets.split import Split
 from paperlib.models.strokes import upright
@@ -71,6 +72,7 @@ from paperlib.reporting.rounding import round_up
 from paperlib.reporting.style import BLUE, GREEN, GREY, ORANGE, RED
 
 use_style()
+changed = note_if_changed((scale, seed, width, repeats) != ("stored", 0, 512, 30))
 rng = np.random.default_rng(seed)
 delta = 0.05
 
@@ -273,12 +275,13 @@ right.plot(margin, Phi(1 - margin) / Phi(1), "--", label=r"over $\Phi(s)$")
 right.set(xlabel="margin of $w$", ylabel="loss", ylim=(-0.05, 1.7))
 right.legend(loc="upper right")
 show(
-    "Two normal clouds of weights; a smooth loss that lies above the step of the error",
-    "The posterior is the prior moved by $w$. Its loss, drawn for $s = 1$, lies above "
-    "the error of $w$ once it is divided by $\\Phi(s)$.",
+    "Two normal clouds of weights; a smooth loss that lies above the step of the error"
 )
 
 # %% [markdown]
+# > The posterior is the prior moved by $w$. Its loss, drawn for $s = 1$, lies above the error of
+# > $w$ once it is divided by $\Phi(s)$.
+#
 # The second panel holds the last idea. Wherever $w$ itself is wrong, its margin is at most 0, so at
 # least a share $\Phi(s)$ of the cloud loses too. Averaging over the distribution gives
 # $p \ge \Phi(s)\,\text{er}(w)$. Put that into the PAC-Bayes theorem, and we have proved:
@@ -553,12 +556,13 @@ table(
     means.reset_index().set_axis(
         ["Problem", "True error", "Bound", "Wrong on", "At price 0"], axis=1
     ),
-    f"Means over {repeats} training sets each. The last two columns say how often the bound was "
-    "below the true error, as it stands and with its whole price set to 0.",
     formats=["", ".2f", ".1f", ".0%", ".0%"],
 )
 
 # %% [markdown]
+# > FIXME f"Means over {repeats} training sets each. The last two columns say how often the bound
+# > was " "below the true error, as it stands and with its whole price set to 0."
+#
 # In the first five rows the bound holds. The flipped labels show what the price is for: a sample
 # may have too few of them by luck, and without the price the bound would believe it. On random
 # labels it is above 1/2, as it must be: the function refuses to certify what cannot be learned. The
@@ -634,12 +638,11 @@ for panel, title in zip(grid[0], ("image", "upright", "edges"), strict=True):
     panel.set_title(title)
 for panel in grid.flat:
     panel.axis("off")
-show(
-    "Three digits, each set upright and then drawn as short lines along its edges",
-    "What the feature map sees. Each line's length is the amount of edge in its direction.",
-)
+show("Three digits, each set upright and then drawn as short lines along its edges")
 
 # %% [markdown]
+# > What the feature map sees. Each line's length is the amount of edge in its direction.
+#
 # On your own data, you would pass such a map to `train_certified` as `features`. We have many
 # tasks on the same images, so we turn the images into strokes once, beforehand.
 
@@ -702,10 +705,12 @@ plt.gca().set(
 plt.gcf().legend(loc="outside upper center", ncols=2)
 show(
     "Three bounds and a test error for each of the 45 pairs of digits",
-    "The dotted line is a coin. The ℓ₁ route is [the previous chapter's](#mnist-certificate), "
-    "with the whole of $\\delta$ for each pair. The linear classifier works on the pixels.",
     run_of("certificates", scale),
 )
+
+# %% [markdown]
+# > The dotted line is a coin. The ℓ₁ route is [the previous chapter's](#mnist-certificate), with
+# > the whole of $\delta$ for each pair. The linear classifier works on the pixels.
 
 # %% tags=["hide-input"]
 summary = [
@@ -714,7 +719,6 @@ summary = [
 ]
 table(
     pd.DataFrame(summary, columns=["Bound", "Best pair", "Median", "Worst pair"]),
-    "Bounds on the error over the 45 pairs.",
     run_of("certificates", scale),
 )
 worst, hardest = pairs.iloc[-1], pairs.index[-1].replace("v", " against ")
@@ -730,6 +734,9 @@ the Fourier units out: the strokes had already made the task close to linear.
 A pair of digits is an easy task, though. Each side of the next one mixes five different shapes.
 """)
 
+# %% [markdown]
+# > FIXME-PLACE Bounds on the error over the 45 pairs.
+
 # %% tags=["hide-input"]
 halves = pd.DataFrame([frame.loc[HALVES] for frame in (linear, on_pixels, ours)])
 halves.insert(
@@ -741,9 +748,8 @@ table(
     halves[["Hidden layer", "size", "bound", "test_error"]].set_axis(
         ["Hidden layer", "Length of $w$", "Bound", "Test error"], axis=1
     ),
-    f"Digits 0 to 4 against 5 to 9, from {halves.examples.iloc[0]:,.0f} examples.",
     run_of("certificates", scale),
-    ["", ".0f", ".3f", ".3f"],
+    formats=["", ".0f", ".3f", ".3f"],
 )
 plain, _, best = halves.itertuples()
 assert best.bound < plain.test_error
@@ -764,6 +770,8 @@ something that we can train for.
 assert (held_out.bound[ours.index] < ours.bound).all()
 
 # %% [markdown]
+# > FIXME-PLACE FIXME f"Digits 0 to 4 against 5 to 9, from {halves.examples.iloc[0]:,.0f} examples."
+#
 # We call a bound useful if it is below 0.10, a limit that is set with our bounds in view. The empty
 # rival ignores the image, and always answers the larger class. We give it the Clopper-Pearson limit
 # for its mistakes on the same training sets, with the same $\delta$. A bound is itself the upper
@@ -777,6 +785,19 @@ blind = [constant_bound(side, DELTA) for side in sides]
 print(f"a constant answer has bounds from {up(min(blind))} to {up(max(blind))}")
 
 
+# %% [markdown]
+# (verdict-later-pac-bayes-on-mnist)=
+# :::{admonition} PAC-Bayes on MNIST
+# :class: claim
+#
+# **In plain words.** With later tools, can small weights guarantee a low error on real digits?
+#
+# **Claim.** The size of the weights bounds the error usefully, from the training set alone.
+#
+# **Rule.** Every one of the bounds on the features is below 0.10.
+# :::
+
+
 # %% tags=["remove-input"]
 def useful(bounds):
     return max(bounds) < 0.10
@@ -786,13 +807,10 @@ assert not useful([on_pixels.bound[[HALVES, "4v9"]].min()])
 verdict(
     "later",
     "PAC-Bayes on MNIST",
-    question="With later tools, can small weights guarantee a low error on real digits?",
-    claim="The size of the weights bounds the error usefully, from the training set alone.",
     ours=f"""On hand-made features that were tuned on MNIST, the error is at most {up(worst.bound)}
     on each of its 45 pairs of digits ({(pairs.frequency == 0).sum()} of the models are linear in
     the features), and {best.bound:.3f} on 0 to 4 against 5 to 9. On pixels, that last bound is
     {up(on_pixels.bound[HALVES])}, and the one for 4 against 9 is {up(on_pixels.bound["4v9"])}.""",
-    rule="Every one of the bounds on the features is below 0.10.",
     agrees=useful(ours.bound),
     rivals={f"A constant answer has {up(min(blind))} at best": useful(blind)},
     caveat=f"""Those two bounds on pixels miss the rule. We assume that our early trials on
@@ -824,9 +842,11 @@ for panel in (left, right):
     panel.set(xlabel="trained weights", ylim=(0, 1.1 * panel.get_ylim()[1]))
 show(
     "The bound, the test error and the length of the weights level off as the width grows",
-    "To the right of the dotted line there are more trained weights than examples.",
     run_of("certified_widths", scale),
 )
+
+# %% [markdown]
+# > To the right of the dotted line there are more trained weights than examples.
 
 # %% tags=["remove-input"]
 middle, widest = wide[wide.width == 2048].iloc[0], wide.iloc[-1]
@@ -864,14 +884,22 @@ by_luck = [stays_low(rng.permutation(bounds)) for _ in range(1000)]
 print(f"counting the weights: from {up(by_count[0], 2)} to {up(by_count[-1], 2)}")
 print(f"shuffles that meet the rule: {sum(by_luck)} of {len(by_luck)}")
 
+# %% [markdown]
+# (verdict-later-the-bound-as-the-width-grows)=
+# :::{admonition} The bound as the width grows
+# :class: claim
+#
+# **Claim.** A bound from the size of the weights does not grow with their number.
+#
+# **Rule.** No network's bound is more than 0.01 above a narrower one's. The widest has more weights
+# than examples, and a bound below the error of a constant answer.
+# :::
+
 # %% tags=["remove-input"]
 verdict(
     "later",
     "The bound as the width grows",
-    claim="A bound from the size of the weights does not grow with their number.",
     ours=f"The bound is {levels} trained weights, for {n:,.0f} examples.",
-    rule="""No network's bound is more than 0.01 above a narrower one's. The widest has more weights
-    than examples, and a bound below the error of a constant answer.""",
     agrees=widest.weights > n and stays_low(bounds),
     rivals={
         f"The constant answer has {up(blind[-1])} at every width, even from all of MNIST": (
@@ -898,24 +926,15 @@ verdict(
 # networks with random noise in their weights, also by optimising a PAC-Bayes bound. We will reach
 # [a network with all its layers trained](picked_network.py) by another road.
 
-# %% tags=["remove-input"]
-settled(
-    "later",
-    Statement(
-        "The PAC-Bayes theorem",
-        "pac-bayes-theorem",
-        "A cloud of classifiers pays for its divergence from a prior",
-        "Proved, and checked on the best of many classifiers",
-    ),
-    Statement(
-        "The PAC-Bayes margin bound",
-        "pac-bayes-margin-bound",
-        "On a fixed hidden layer of any width, large margins from small weights bound the error",
-        "Proved, and checked on two problems whose error is known",
-    ),
-)
-
 # %% [markdown]
+# :::{dropdown} Further statements in this chapter
+# - [The PAC-Bayes theorem](#pac-bayes-theorem): **proved**. A cloud of classifiers pays for its
+#   divergence from a prior. *Ours:* Proved, and checked on the best of many classifiers.
+# - [The PAC-Bayes margin bound](#pac-bayes-margin-bound): **proved**. On a fixed hidden layer of
+#   any width, large margins from small weights bound the error. *Ours:* Proved, and checked on two
+#   problems whose error is known.
+# :::
+#
 # ## Exercises
 #
 # :::{admonition} Exercise 1

@@ -16,8 +16,8 @@
 #
 # **This is later work, in neither paper.** The method is the Pick-to-Learn algorithm of Paccagnan,
 # Campi and Garatti. Bounds through disagreement go back to Kääriäinen, and Bazinet, Zantedeschi and
-# Germain have joined the two for deep networks ([sources](../bibliography.md)). We prove what we
-# use. As in the [notation](#notation-jin) of Jin et al. there are $n$ training examples, and a
+# Germain have joined the two for deep networks ([sources](../book/bibliography.md)). We prove what we
+# use. As in the [notation](../book/notation.md#notation-jin) of Jin et al. there are $n$ training examples, and a
 # bound may fail with a chance of $\delta = 0.05$.
 
 # %% tags=["parameters"]
@@ -49,6 +49,7 @@ from booklib.experiments.picking import BASELINE, as_strip
 from booklib.experiments.registry import results
 from booklib.methods.constant_answer import constant_bound, digit_counts
 from booklib.pages.display import (
+    note_if_changed,
     panels,
     run_of,
     show,
@@ -57,7 +58,7 @@ from booklib.pages.display import (
     up,
     use_style,
 )
-from booklib.pages.verdicts import Statement, check, settled, verdict
+from booklib.pages.verdicts import check, verdict
 from paperlib import pick_to_learn
 from paperlib.certificates.compression import compression_bound
 from paperlib.reporting.rounding import round_up
@@ -67,6 +68,7 @@ from paperlib.training.loop import predict, train
 from paperlib.training.networks import dense_network
 
 use_style()
+changed = note_if_changed((scale, seed, repeats) != ("stored", 0, 60))
 rng = np.random.default_rng(seed)
 delta = 0.05
 
@@ -444,7 +446,10 @@ print(f"held out: error <= {up(hold_out(digits, learn, delta, seed)['bound'], 2)
 
 # %% tags=["hide-cell"]
 tried = designs_tried()
-table(tried, "The runs on the training images.", "Our own record.")
+table(tried, "Our own record.")
+
+# %% [markdown]
+# > The runs on the training images.
 
 # %% tags=["hide-input"]
 runs = results("certificates", scale).set_index(["task", "method"])
@@ -465,9 +470,6 @@ for task, name in names.items():
     }
 table(
     pd.DataFrame(columns).reset_index(names="Picked CNN"),
-    f"All ten classes, from 60,000 images. Each bound has δ = 0.05 / {PAID_DESIGNS}, which pays "
-    f"for the {len(tried)} runs of the list and for the stored ones. The held-out set judges the "
-    "same layers, trained on all of the other five sixths.",
     run_of("certificates", scale),
 )
 mnist, fashion = (runs.loc[task, "network"] for task in names)
@@ -476,6 +478,10 @@ assert all(
 )
 
 # %% [markdown]
+# > FIXME-PLACE FIXME f"All ten classes, from 60,000 images. Each bound has δ = 0.05 /
+# > {PAID_DESIGNS}, which pays " f"for the {len(tried)} runs of the list and for the stored ones.
+# > The held-out set judges the " "same layers, trained on all of the other five sixths."
+#
 # A few hundred digits, fewer than one in a hundred, are enough to teach the network nearly all the
 # others. The clothes need far more picks and leave far more mistakes, and the bound says so. On
 # both sets **the held-out set gives the better guarantee**. If a number is all you need, hold out
@@ -493,6 +499,19 @@ blind = [constant_bound(each, NETWORK_DELTA) for each in (of_digits, of_clothes)
 print(f"a constant answer: at most {up(blind[0])} and {up(blind[1])}")
 
 
+# %% [markdown]
+# (verdict-later-a-network-on-mnist)=
+# :::{admonition} A network on MNIST
+# :class: claim
+#
+# **In plain words.** With later tools, can a fully trained network be guaranteed a low error?
+#
+# **Claim.** A network that picks its training set has a useful bound, with nothing held out.
+#
+# **Rule.** The bounds are at most 0.02 and 0.16.
+# :::
+
+
 # %% tags=["remove-input"]
 def useful(on_digits, on_clothes):
     return on_digits <= 0.02 and on_clothes <= 0.16
@@ -502,12 +521,9 @@ held = [up(runs.bound[task, "holdout"], 4) for task in names]
 verdict(
     "later",
     "A network on MNIST",
-    question="With later tools, can a fully trained network be guaranteed a low error?",
-    claim="A network that picks its training set has a useful bound, with nothing held out.",
     ours=f"""A CNN on raw pixels, with a design that was tuned on these sets, has an error of at
     most {up(mnist.bound, 4)} on MNIST's ten digits, and {up(fashion.bound, 4)} on Fashion-MNIST.
     Its test errors are {mnist.test_error:.4f} and {fashion.test_error:.4f}.""",
-    rule="The bounds are at most 0.02 and 0.16.",
     agrees=useful(mnist.bound, fashion.bound),
     rivals={
         f"A constant answer has {up(blind[0])} and {up(blind[1])}": useful(*blind)
@@ -541,14 +557,16 @@ table(
         ],
         columns=["Network", "Disagrees on", "Bound", "Test error"],
     ),
-    "Bounds through the disagreement with the picked CNN. Only the last column counts mistakes.",
     run_of("certificates", scale),
-    ".4f",
+    formats=".4f",
 )
 cnn, dense, on_clothes = others.values()
 assert cnn.test_error < mnist.test_error and cnn.bound > mnist.bound
 
 # %% [markdown]
+# > FIXME-PLACE Bounds through the disagreement with the picked CNN. Only the last column counts
+# > mistakes.
+#
 # Ordinary networks now have bounds that mean something. But notice the price. The ordinary CNN is
 # *better* than the picked one, and its bound is *worse*. Without labels we cannot tell who is right
 # when the two disagree, so we must blame the ordinary one every time.
@@ -557,6 +575,15 @@ assert cnn.test_error < mnist.test_error and cnn.bound > mnist.bound
 # A classifier that knows nothing cannot borrow such a bound. The constant answer disagrees with the
 # picked CNN at least where it is wrong and the CNN is right, so its bound would be about as large
 # as before. We let it keep the one that it has.
+#
+# (verdict-later-an-ordinary-network-on-mnist)=
+# :::{admonition} An ordinary network on MNIST
+# :class: claim
+#
+# **Claim.** Unlabelled inputs carry the bound over to a network that was trained in the usual way.
+#
+# **Rule.** The CNN's bound on MNIST is at most 0.03.
+# :::
 
 
 # %% tags=["remove-input"]
@@ -568,10 +595,8 @@ assert not carried_over(min(dense.bound, on_clothes.bound))
 verdict(
     "later",
     "An ordinary network on MNIST",
-    claim="Unlabelled inputs carry the bound over to a network that was trained in the usual way.",
     ours=f"""The error is at most {up(cnn.bound, 4)} for an ordinary CNN, and {up(dense.bound, 4)}
     for the dense network of Table K.3. On Fashion-MNIST the CNN gets {up(on_clothes.bound, 4)}.""",
-    rule="The CNN's bound on MNIST is at most 0.03.",
     agrees=carried_over(cnn.bound),
     rivals={f"A constant answer has {up(blind[0])}": carried_over(blind[0])},
     caveat=f"""The other two bounds are above that limit. All rest on the picked network's bound,
@@ -601,11 +626,12 @@ for panel, row in zip(strips, chosen.itertuples(), strict=True):
     panel.grid(False)
 show(
     "Rows of handwritten digits, ordinary at the top and oddly written at the bottom",
-    "The first ten picks of some rounds, each above its label.",
     run_of("picking", scale),
 )
 
 # %% [markdown]
+# > The first ten picks of some rounds, each above its label.
+#
 # The first round takes any ten digits, and the next ones fill in the usual ways to write each. Then
 # come the odd hands: broken strokes, heavy pens, and digits that look like another. Apart from the
 # first ten, each of them was once answered wrongly.
@@ -625,11 +651,12 @@ plt.gca().set(xlabel="picks", ylabel="examples", yscale="log", ylim=(100, None))
 plt.legend(loc="upper right")
 show(
     "The mistakes fall steeply and then slowly, and their sum with the picks levels off",
-    "Each dot is a round. The grey line marks the one that was kept.",
     run_of("picking", scale),
 )
 
 # %% [markdown]
+# > Each dot is a round. The grey line marks the one that was kept.
+#
 # The mistakes fall steeply, and then ever more slowly. We should stop where a pick mends no mistake
 # but its own. Near that point $k$ jumps up and down by chance. Keeping the luckiest round is
 # allowed, since we have paid for every round. Hundreds of examples are still wrong there. To pick
@@ -661,8 +688,6 @@ left.legend(loc="lower left")
 right.legend(loc="upper left")
 show(
     "The bound falls as the network widens, and rises with the spoiled labels",
-    "One run for each point. To the right of the dotted line, the network has more weights than "
-    "there are examples.",
     run_of("picking", scale),
 )
 if scale == "stored":
@@ -676,6 +701,9 @@ if scale == "stored":
     assert noisy.clean_error.max() < 0.05
 
 # %% [markdown]
+# > FIXME-PLACE One run for each point. To the right of the dotted line, the network has more
+# > weights than there are examples.
+#
 # The bound passes both. On the left, the number of weights grows almost fiftyfold, to four times
 # the number of examples, and the bound *falls*: in these runs, a wider network needs fewer picks.
 #
@@ -703,30 +731,18 @@ if scale == "stored":
 # ordinary network's bound is borrowed: we have shown that it behaves like a network that
 # generalizes, and not why its own training made it so.
 
-# %% tags=["remove-input"]
-settled(
-    "later",
-    Statement(
-        "The bystanders of the rounds",
-        "rounds-lemma",
-        "Examples that are neither picked nor wrong have no effect on the network",
-        "Proved, and checked on scikit-learn's digits",
-    ),
-    Statement(
-        "The bound for a picked network",
-        "picked-network-bound",
-        "The error is at most a little more than the share of picks and mistakes",
-        "Proved, and checked on two problems whose error is known",
-    ),
-    Statement(
-        "The disagreement bound",
-        "disagreement-bound",
-        "Any classifier's error is at most a certified one's, plus how often they disagree",
-        "Proved, and checked on a problem whose error is known",
-    ),
-)
-
 # %% [markdown]
+# :::{dropdown} Further statements in this chapter
+# - [The bystanders of the rounds](#rounds-lemma): **proved**. Examples that are neither picked nor
+#   wrong have no effect on the network. *Ours:* Proved, and checked on scikit-learn's digits.
+# - [The bound for a picked network](#picked-network-bound): **proved**. The error is at most a
+#   little more than the share of picks and mistakes. *Ours:* Proved, and checked on two problems
+#   whose error is known.
+# - [The disagreement bound](#disagreement-bound): **proved**. Any classifier's error is at most a
+#   certified one's, plus how often they disagree. *Ours:* Proved, and checked on a problem whose
+#   error is known.
+# :::
+#
 # ## Exercises
 #
 # :::{admonition} Exercise 1

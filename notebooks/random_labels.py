@@ -14,7 +14,7 @@
 #
 # This is the paper's Figure 4. Recall from [Definition 2.5](cover.py#jin-definition-2-5) that
 # $CC = (1 - \rho)/CD$, with the total cover $\rho$ and the cover difference CD; see also the
-# [notation](#notation-jin).
+# [notation](../book/notation.md#notation-jin).
 
 # %% tags=["parameters"]
 scale = "stored"  # or "paper", to relabel MNIST on this machine
@@ -32,6 +32,7 @@ from booklib.experiments.random_labels import random_label_covers
 from booklib.experiments.registry import results
 from booklib.methods.uncertainty import Estimate, mean_of
 from booklib.pages.display import (
+    note_if_changed,
     panels,
     run_of,
     say,
@@ -45,6 +46,7 @@ from paperlib import cover_complexity
 from paperlib.datasets.split import Split
 
 use_style()
+changed = note_if_changed((scale, seed) != ("stored", 0))
 
 # %% [markdown]
 # ## From true labels to noise
@@ -75,9 +77,11 @@ table(
     pd.DataFrame(
         lines, columns=["Wrong labels", "Self cover", "Mutual cover", "CC"]
     ),
-    "The two means whose difference is CD, and the CC that results.",
     formats=[".0%", ".3f", ".3f", ""],
 )
+
+# %% [markdown]
+# > The two means whose difference is CD, and the CC that results.
 
 # %% tags=["remove-input"]
 clean, spoiled = covers[0.0], covers[0.1]
@@ -148,11 +152,12 @@ right.axvline(0, color="k", ls=":")
 right.set(xlabel="CD × 10,000", ylabel="labellings", title="Its denominators")
 show(
     "Histograms of a very large cover complexity, and of a cover difference around zero",
-    f"{len(labellings)} random labellings of MNIST. The first axis is logarithmic.",
     run_of("random_labels", scale),
 )
 
 # %% [markdown]
+# > FIXME f"{len(labellings)} random labellings of MNIST. The first axis is logarithmic."
+#
 # Even the smallest $|CC|$ lies far to the right of the hardest real set. We cannot hope to hit the
 # paper's figure exactly, because our random labels are not theirs, so we allow a factor of two. A
 # measure that did not notice the labels would stay at MNIST's own CC, and miss by far.
@@ -182,6 +187,16 @@ assert scale != "stored" or 300 < smallest.low < 350
 # So 300 itself lies just *below* our range, and would be a rare draw. But the paper gives only
 # "~ 300", and the lower end of our range rounds to that. We can confirm the order of size, which is
 # the paper's point, and not the figure.
+#
+# (verdict-jin-figure-4)=
+# :::{admonition} Figure 4
+# :class: claim
+#
+# **Claim.** Over 50 random labellings of MNIST the smallest absolute CC is about 300, far above
+# that of the real sets, which stay below 20.
+#
+# **Rule.** The smallest absolute CC lies within a factor of 2 of 300.
+# :::
 
 
 # %% tags=["remove-input"]
@@ -193,12 +208,9 @@ mnist = published.table1().set_index("dataset").loc["mnist"]
 verdict(
     "jin",
     "Figure 4",
-    claim="""Over 50 random labellings of MNIST the smallest absolute CC is about 300, far above
-    that of the real sets, which stay below 20""",
     ours=f"""The smallest absolute CC of {len(labellings)} labellings is {smallest.value:.0f}, or
     {smallest.value / 300:.1f} times the paper's rough figure. By a normal model, 95% of such tries
     give {smallest.low:.0f} to {smallest.high:.0f}, and only {as_low:.0%} give 300 or less""",
-    rule="The smallest absolute CC lies within a factor of 2 of 300",
     agrees=about_300(smallest.value),
     rivals={
         f"A measure that is blind to the change stays at {mnist.cover_complexity}": about_300(
@@ -233,14 +245,22 @@ print(f"that is {errors_from_zero:.1f} standard errors from 0")
 print(f"{negative} of the {len(difference)} values are negative")
 print(f"noise: {is_noise(difference)}; with the addition: {is_noise(with_a_trace)}")
 
+# %% [markdown]
+# (verdict-ours-cd-under-random-labels)=
+# :::{admonition} CD under random labels
+# :class: claim
+#
+# **Question.** Under random labels, is the cover difference just sampling noise around 0?
+#
+# **Rule.** The mean lies within 3 standard errors of 0, and both signs occur.
+# :::
+
 # %% tags=["remove-input"]
 verdict(
     "ours",
     "CD under random labels",
-    claim="Under random labels, is the cover difference just sampling noise around 0?",
     ours=f"""Its mean is {mean:.6f}, or {errors_from_zero:.1f} standard errors from 0, and
     {negative} of the {len(difference)} values are negative""",
-    rule="The mean lies within 3 standard errors of 0, and both signs occur",
     agrees=is_noise(difference),
     rivals={
         "A CD that keeps a hundredth of its true value": is_noise(with_a_trace)

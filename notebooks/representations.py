@@ -12,7 +12,7 @@
 # Does a lower cover complexity mean an easier task? After this chapter you can say what CC
 # measures, build an example in which it misleads, and tell which comparisons our runs support.
 #
-# As before (see the [notation](#notation-jin)), $CC = (1 - \rho) / CD$ is the
+# As before (see the [notation](../book/notation.md#notation-jin)), $CC = (1 - \rho) / CD$ is the
 # [cover complexity](cover.py#jin-definition-2-5), and $K$ is the number of classes.
 
 # %% tags=["parameters"]
@@ -39,6 +39,7 @@ from booklib.experiments.representations import (
 from booklib.methods.resampling import by_chance, jackknifed, shuffles
 from booklib.pages.display import (
     PRINTED,
+    note_if_changed,
     panels,
     run_of,
     say,
@@ -52,6 +53,7 @@ from paperlib import cover_complexity
 from paperlib.reporting.style import COLOURS
 
 use_style()
+changed = note_if_changed((scale, seed) != ("stored", 0))
 
 # %% [markdown]
 # ## Where the idea comes from
@@ -75,11 +77,13 @@ def arrow(column, form):
 
 columns = {"Set": changes.dataset, "K": changes.classes}
 columns |= {"CC": arrow("cover_complexity", ".1f"), "Error": arrow("error", ".2f")}
-table(pd.DataFrame(columns), "From pixels to convolutional features.", PRINTED)
+table(pd.DataFrame(columns), PRINTED)
 assert (changes.cover_complexity_y < changes.cover_complexity_x).all()
 assert (changes.error_y < changes.error_x).all()
 
 # %% [markdown]
+# > From pixels to convolutional features.
+#
 # In every row both numbers fall, so the remark is true of the paper's table. The authors do not go
 # on to propose CC as a way of choosing features. But the word "hence" invites it, and it would be
 # a welcome tool, since CC needs no training. Before we test it, let us see what we should expect.
@@ -134,11 +138,11 @@ for axes, (name, cover) in zip(panels(2), covers.items(), strict=True):
     axes.set(title=name.capitalize(), ylabel="test points")
     axes.set(xlabel="distance to the nearest point")
     axes.legend()
-show(
-    "Histograms of the distances to the own and to the other class, in two tasks",
-    "The distances from which CC is made, after scaling into the unit cube. "
-    "The largest hundredth is left out.",
-)
+show("Histograms of the distances to the own and to the other class, in two tasks")
+
+# %% [markdown]
+# > The distances from which CC is made, after scaling into the unit cube. The largest hundredth is
+# > left out.
 
 # %% tags=["remove-input"]
 line, noisy = covers.values()
@@ -199,10 +203,12 @@ columns = {"CC": whole.cover_complexity, "Error": whole.error}
 columns |= {"CC, 8 axes": cut.cover_complexity, "Error, 8 axes": cut.error}
 table(
     pd.DataFrame(columns).rename_axis("Features").reset_index(),
-    "The same pictures under each representation.",
     run_of("representations", scale),
-    ["", ".1f", ".2f", ".1f", ".2f"],
+    formats=["", ".1f", ".2f", ".1f", ".2f"],
 )
+
+# %% [markdown]
+# > The same pictures under each representation.
 
 # %% tags=["hide-input"]
 for name, colour, marker in zip(whole.index, COLOURS, "osD^v", strict=False):
@@ -218,10 +224,12 @@ plt.gca().set(
 plt.legend(ncols=2, loc="lower center", columnspacing=1)
 show(
     "Error against cover complexity for each representation",
-    """Filled marks use all features, and hollow ones their 8 principal axes. If CC
-    ranked the representations, the marks would rise from left to right.""",
     run_of("representations", scale),
 )
+
+# %% [markdown]
+# > Filled marks use all features, and hollow ones their 8 principal axes. If CC ranked the
+# > representations, the marks would rise from left to right.
 
 # %% tags=["remove-input"]
 lowest = whole.cover_complexity.idxmin()
@@ -307,12 +315,14 @@ columns = ["Comparison", "Pairs", "CC right", "1-NN right"]
 scores = pd.DataFrame(rows, columns=columns).set_index("Comparison")
 table(
     scores.reset_index(),
-    "How often CC, and the nearest neighbour's error, pick the easier of two tasks.",
     "From the stored runs `representations`, `tables` and `law`."
     if scale == "stored"
     else run_of("representations", scale),
-    ["", "", ".0%", ".0%"],
+    formats=["", "", ".0%", ".0%"],
 )
+
+# %% [markdown]
+# > How often CC, and the nearest neighbour's error, pick the easier of two tasks.
 
 # %% tags=["remove-input"]
 in_full, in_cuts, mixed, across_tables, same_features = scores["CC right"]
@@ -366,6 +376,29 @@ print(f"tables: {of_tables:.0%}")
 # Both intervals lie below nine in ten. Among the full representations CC makes no mistake, so the
 # jackknife has no spread to measure. But four values fall into a right order by luck too often for
 # that to mean much: see the rival in the first verdict.
+#
+# (verdict-ours-cc-across-representations)=
+# :::{admonition} CC across representations
+# :class: claim
+#
+# **Question.** Among pretrained networks' features and the pixels of the same pictures, are those
+# with the lower CC easier?
+# :::
+#
+# (verdict-ours-cc-across-a-cut)=
+# :::{admonition} CC across a cut
+# :class: claim
+#
+# **Question.** Of a full representation and one that is cut to 8 principal axes, is that with the
+# lower CC easier?
+# :::
+#
+# (verdict-ours-cc-across-tables)=
+# :::{admonition} CC across tables
+# :class: claim
+#
+# **Question.** Of two tables with as many classes, is that with the lower CC easier?
+# :::
 
 
 # %% tags=["remove-input"]
@@ -390,8 +423,6 @@ AT_THE_LIMIT = "The interval includes the rule's limit"
 verdict(
     "ours",
     "CC across representations",
-    claim="""Among pretrained networks' features and the pixels of the same pictures, are those with
-    the lower CC easier?""",
     ours=f"""For {in_full:.0%} of only {scores.Pairs.iloc[0]} pairs, among {len(whole)}
     representations of CIFAR-10""",
     printed=in_table_1("the same pictures and labels", "dataset", "classes"),
@@ -400,8 +431,6 @@ verdict(
 verdict(
     "ours",
     "CC across a cut",
-    claim="""Of a full representation and one that is cut to 8 principal axes, is that with the
-    lower CC easier?""",
     ours=f"""For {of_cuts:.0%} of {scores.Pairs.iloc[2]} pairs on CIFAR-10. Against its own full
     representation, a cut has the lower CC and the higher error in {(fell & rose).sum()} of
     {len(whole)} cases""",
@@ -411,7 +440,6 @@ verdict(
 verdict(
     "ours",
     "CC across tables",
-    claim="Of two tables with as many classes, is that with the lower CC easier?",
     ours=f"For {of_tables:.0%} of {scores.Pairs.iloc[3]} pairs",
     printed=in_table_1("as many classes", "classes"),
     doubts={AT_THE_LIMIT: of_tables.includes(0.9)},

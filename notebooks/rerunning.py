@@ -118,12 +118,13 @@ table(
     pd.DataFrame(
         rows, columns=["Experiment", "Tasks stored", "Minutes", "Hours to go"]
     ),
-    "What the stored tasks cost on one core, and an estimate for the others.",
     "From the stored provenance.",
-    ".1f",
+    formats=".1f",
 )
 
 # %% [markdown]
+# > What the stored tasks cost on one core, and an estimate for the others.
+#
 # Take both columns as rough guides. The hours come from the size of each task, not from a trial on
 # your machine. The minutes are processor time or, where the provenance has none, the clock of a
 # busy machine. Many of the tasks of Table 1 and Table K.3 ran on an AMD processor with torch's
@@ -163,8 +164,8 @@ table(
 # float32 there, without TF32, and uses only those of cuDNN's methods that repeat exactly.
 #
 # No stored result comes from a GPU. On an H100 the CUDA tests pass. If you have
-# [a suitable card](../command.md), `make gpu` runs those tests on it and
-# [times it beside plain torch](../performance.md). Without one, the tests run each function on a
+# [a suitable card](../book/command.md), `make gpu` runs those tests on it and
+# [times it beside plain torch](../book/performance.md). Without one, the tests run each function on a
 # simulated GPU, which catches tensors on the wrong device but not the faults of CUDA's kernels.
 #
 # ## On a cluster

@@ -14,7 +14,7 @@
 #
 # We follow Theorem 2.8 and its proof in the paper's Appendix E. As [before](cover.py#jin-setting),
 # inputs lie in the cube $D = [0,1]^d$ and are drawn from $\mu$; see also the
-# [notation](#notation-jin).
+# [notation](../book/notation.md#notation-jin).
 
 # %% tags=["parameters"]
 seed = 0  # decides every sample
@@ -29,11 +29,19 @@ from scipy.optimize import linprog
 
 from booklib.data.toy import load_table
 from booklib.methods.total_cover import total_cover
-from booklib.pages.display import panels, say, show, table, use_style
-from booklib.pages.verdicts import Statement, check, settled
+from booklib.pages.display import (
+    note_if_changed,
+    panels,
+    say,
+    show,
+    table,
+    use_style,
+)
+from booklib.pages.verdicts import check
 from paperlib.reporting.style import BLUE, GREEN, ORANGE
 
 use_style()
+changed = note_if_changed(seed != 0)
 rng = np.random.default_rng(seed)
 
 # %% [markdown]
@@ -116,13 +124,12 @@ for axes, title in [(left, "Three ranges"), (right, "What four points see")]:
 for name, dot in dots.items():
     right.plot(*dot, "ko")
     right.annotate(name, dot, (5, 3), textcoords="offset points")
-show(
-    "Three discs in a square, and the same discs with four points named a to d",
-    "Three different ranges give only two members of the projection: both upper discs cut out "
-    "{a}, and the lower one cuts out {b, c}.",
-)
+show("Three discs in a square, and the same discs with four points named a to d")
 
 # %% [markdown]
+# > Three different ranges give only two members of the projection: both upper discs cut out {a},
+# > and the lower one cuts out {b, c}.
+#
 # A set of $k$ points has $2^k$ subsets, so the projection has at most that many members. The richer
 # the family, the larger the sets on which it gets them all.
 #
@@ -160,12 +167,13 @@ for axes, title in [(left, "Three points: all 8 subsets"), (right, "Four: never"
     axes.set(title=title, aspect=1)
     axes.axis("off")
 show(
-    "Discs that cut all eight subsets out of three points, and two layouts of four points",
-    "Discs shatter a triangle. Four points always split into a black and a white group whose "
-    "outlines meet, and then discs cannot cut out both the black group and the white one.",
+    "Discs that cut all eight subsets out of three points, and two layouts of four points"
 )
 
 # %% [markdown]
+# > Discs shatter a triangle. Four points always split into a black and a white group whose outlines
+# > meet, and then discs cannot cut out both the black group and the white one.
+#
 # (jin-lemma-e-6)=
 # :::{admonition} Lemma E.6
 # :class: statement
@@ -290,12 +298,11 @@ for row, n in enumerate([10, 20, 40, 80]):
     axes.text(1.03, -row, "a net" if is_a_net else "no net", va="center")
 axes.set_yticks([0, -1, -2, -3], ["n = 10", "20", "40", "80"])
 axes.set(xlabel="x", xlim=(0, 1))
-show(
-    "Four samples on the line, each with its widest gap marked",
-    "Four samples and their widest gaps. For ε = 0.1, a sample is a net if that gap is below 0.1.",
-)
+show("Four samples on the line, each with its widest gap marked")
 
 # %% [markdown]
+# > Four samples and their widest gaps. For ε = 0.1, a sample is a net if that gap is below 0.1.
+#
 # (jin-theorem-e-5)=
 # :::{admonition} Theorem E.5 (the ε-net theorem)
 # :class: statement
@@ -386,14 +393,12 @@ check(
 )
 
 # %% tags=["hide-input"]
-table(
-    failures,
-    "The share of samples that are no ε-net: with m points, with half as many, and with the factor "
-    "ln(v/ε) left out of m.",
-    formats=["g", "", ".1%", ".1%", ".1%"],
-)
+table(failures, formats=["g", "", ".1%", ".1%", ".1%"])
 
 # %% [markdown]
+# > The share of samples that are no ε-net: with m points, with half as many, and with the factor
+# > ln(v/ε) left out of m.
+#
 # With $m$ points the failures stay below 5%, and with half as many they do not. The last column
 # shows what the logarithm is for. Without it, things get worse as $\epsilon$ falls, because there
 # are more and more places where a gap could open.
@@ -485,12 +490,13 @@ right.set(title="Floors under the curve", xlabel="radius r", xlim=(0, 0.4))
 right.set(ylabel="share covered")
 right.legend(loc="lower right")
 show(
-    "A distribution with two bumps whose dense parts are marked, and two floors under h",
-    "Short heavy intervals exist only where the distribution is dense. The probability of their "
-    "union is a floor under the cover curve of any net, and a smaller ε gives a higher floor.",
+    "A distribution with two bumps whose dense parts are marked, and two floors under h"
 )
 
 # %% [markdown]
+# > Short heavy intervals exist only where the distribution is dense. The probability of their union
+# > is a floor under the cover curve of any net, and a smaller ε gives a higher floor.
+#
 # Now we test the lemma at every site. We also try it with half the distance, and on all samples,
 # whether they are nets or not.
 
@@ -629,10 +635,10 @@ for (d, values), marker in zip(uncovered.items(), "os^vDx", strict=True):
     )
 plt.gca().set(xlabel="training points n", ylabel="1 − ρ")
 plt.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3)
-show(
-    "Straight lines that flatten as the dimension grows",
-    "What is left uncovered, for uniform data in d dimensions and for the digits.",
-)
+show("Straight lines that flatten as the dimension grows")
+
+# %% [markdown]
+# > What is left uncovered, for uniform data in d dimensions and for the digits.
 
 # %% tags=["remove-input"]
 assert all(abs(slopes[d] * d + 1) < 0.4 for d in (1, 2, 4, 8, 16))
@@ -866,17 +872,13 @@ statements = [
         "Proved; the step from a net to the floor is checked in a case of equality",
     ),
 ]
-settled(
-    "jin",
-    *(
-        Statement(
-            item, "jin-" + item.lower().replace(" ", "-").replace(".", "-"), *rest
-        )
-        for item, *rest in statements
-    ),
-)
+
 
 # %% [markdown]
+# :::{dropdown} Statements of Jin et al. in this chapter
+# FIXME (see git show HEAD)
+# :::
+#
 # ## Exercises
 #
 # :::{admonition} Exercise 1

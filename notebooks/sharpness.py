@@ -18,7 +18,7 @@
 #
 # After this chapter you can say how the dimension of a deep network really grows with its weights,
 # and prove a lower bound that holds for every learner. Symbols are in the
-# [notation](#notation-bartlett).
+# [notation](../book/notation.md#notation-bartlett).
 
 # %% tags=["parameters"]
 seed = 0
@@ -32,13 +32,14 @@ from scipy.stats import binom
 
 from booklib.methods.dimensions import layer_by_layer, threshold_bound
 from booklib.methods.witnesses import spike_sums
-from booklib.pages.display import panels, show, table, use_style
-from booklib.pages.verdicts import Statement, check, settled
+from booklib.pages.display import note_if_changed, panels, show, table, use_style
+from booklib.pages.verdicts import check
 from paperlib.reporting.rounding import outward, round_down
 from paperlib.reporting.style import BLUE, GREY, ORANGE
 from paperlib.weights.margins import theorem_1_gap
 
 use_style()
+changed = note_if_changed(seed != 0)
 rng = np.random.default_rng(seed)
 
 # %% [markdown]
@@ -236,13 +237,12 @@ for axes, depth in zip(panels(2), [2, 3], strict=True):
     axes.set(xlabel="margin γ", ylabel="points", title=f"depth {depth}")
     axes.set(xlim=(0.005, 1), ylim=(1, 1e38))
     axes.legend(loc="upper right")
-show(
-    "Three falling lines: the lower two are parallel, and the highest is steeper",
-    "The second part, for the size 2 and about a million inputs: the bound of the paper's route, "
-    "the sharpened one, and the points that the Hadamard witness shatters.",
-)
+show("Three falling lines: the lower two are parallel, and the highest is steeper")
 
 # %% [markdown]
+# > The second part, for the size 2 and about a million inputs: the bound of the paper's route, the
+# > sharpened one, and the points that the Hadamard witness shatters.
+#
 # The powers agree, and the lower two lines are parallel. For tanh networks with many inputs, the
 # dimension really is $(A^\ell B/\gamma)^2$, up to a logarithm and a constant for each layer, as
 # [we prove below](#two-dimensions). What counts is $A^\ell$, the *product* of the layers' sizes.
@@ -286,12 +286,11 @@ plt.loglog(examples, bound, "--", label="Theorem 1")
 plt.loglog(examples, real, "o-", label="the memorizer")
 plt.gca().set(xlabel="examples, m", ylabel="gap")
 plt.legend(loc="upper right")
-show(
-    "Two nearly parallel falling lines, four powers of ten apart",
-    "The gap that the memorizer exceeds on 5% of the samples, and the bound for δ = 0.05.",
-)
+show("Two nearly parallel falling lines, four powers of ten apart")
 
 # %% [markdown]
+# > The gap that the memorizer exceeds on 5% of the samples, and the bound for δ = 0.05.
+#
 # The power of $m$ is right, but for the bound's logarithms. Its constants are so far off that this
 # can test nothing else.
 #
@@ -339,13 +338,12 @@ plt.plot(pluses, plus, "o-", color=BLUE, label="leans to plus")
 plt.gca().set(xlabel="plus labels among 25", ylabel="probability", ylim=(0, 0.22))
 plt.xticks(range(5, 21, 5))
 plt.legend(loc="upper left")
-show(
-    "Two bell-shaped curves that overlap in most of their area",
-    "What a learner sees at one point, for m/d = 25 and α = 0.1. Whatever it answers to a count, "
-    "it is wrong for one of the two coins. So it errs on at least half of the overlap.",
-)
+show("Two bell-shaped curves that overlap in most of their area")
 
 # %% [markdown]
+# > What a learner sees at one point, for m/d = 25 and α = 0.1. Whatever it answers to a count, it
+# > is wrong for one of the two coins. So it errs on at least half of the overlap.
+#
 # :::{dropdown} Proof
 # *The excess.* The member of $H$ that takes the course $b$ is distinctly correct whenever the label
 # agrees with $b$. So the target is at most $(1 - \alpha)/2$. A classifier that differs from $b$ on
@@ -400,7 +398,6 @@ table(
     pd.DataFrame(
         {"d": d, "m": m, "Mean excess": excess, "Lower bound": round_down(lower, 4)}
     ),
-    "The best learner on the hidden pattern.",
     formats=".4f",
 )
 check(
@@ -410,6 +407,8 @@ check(
 )
 
 # %% [markdown]
+# > FIXME-PLACE The best learner on the hidden pattern.
+#
 # The best learner is only a little above the bound, so even the constant is nearly right.
 #
 # Apply the same bound to the *signs* of the functions, with $\gamma = 1$. Then $d$ is the VC
@@ -473,28 +472,20 @@ check(
 # remain: [do real networks behave like this](weight_size.py), and
 # [can the argument give a number](certificate.py)?
 
-# %% tags=["remove-input"]
-settled(
-    "bartlett",
-    Statement(
-        "Section 2.1: the lower bound",
-        "bartlett-lower-bound",
-        "No learner beats the order √(d/m), so Theorem 1 is sharp but for logarithmic factors",
-        """Proved for every learner, and checked on the best one. It meets Theorem 1 for tanh
-        networks with many inputs, or at arbitrarily small margins; other cases stay open""",
-    ),
-)
-settled(
-    "later",
-    Statement(
-        "The sharpened corollaries",
-        "sharp-corollaries",
-        "The dimension is at most about the square of A to the depth over γ",
-        "Proved, and checked on networks that shatter a million points",
-    ),
-)
-
 # %% [markdown]
+# :::{dropdown} Bartlett's statements in this chapter
+# - [Section 2.1: the lower bound](#bartlett-lower-bound): **proved**. No learner beats the order
+#   √(d/m), so Theorem 1 is sharp but for logarithmic factors. *Ours:* Proved for every learner, and
+#   checked on the best one. It meets Theorem 1 for tanh networks with many inputs, or at
+#   arbitrarily small margins; other cases stay open.
+# :::
+#
+# :::{dropdown} Further statements in this chapter
+# - [The sharpened corollaries](#sharp-corollaries): **proved**. The dimension is at most about the
+#   square of A to the depth over γ. *Ours:* Proved, and checked on networks that shatter a million
+#   points.
+# :::
+#
 # ## Exercises
 #
 # :::{admonition} Exercise 1

@@ -13,8 +13,8 @@
 # After this chapter you can compare the book's bounds fairly, tell a measure that *bounds* the
 # error from one that merely *follows* it, and find your way into the later literature.
 #
-# We use the letters of both halves: the [notation](#notation-jin) of Jin et al., and
-# [Bartlett's](#notation-bartlett). Here is what we have met.
+# We use the letters of both halves: the [notation](../book/notation.md#notation-jin) of Jin et al., and
+# [Bartlett's](../book/notation.md#notation-bartlett). Here is what we have met.
 #
 # | Bound | Rests on | Pays for |
 # |---|---|---|
@@ -57,6 +57,7 @@ from booklib.methods.constant_answer import (
 from booklib.methods.following import follows
 from booklib.methods.resampling import by_chance, jackknifed
 from booklib.pages.display import (
+    note_if_changed,
     panels,
     run_of,
     say,
@@ -72,6 +73,7 @@ from paperlib.reporting.rounding import outward, round_down
 from paperlib.reporting.style import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, SKY
 
 use_style()
+changed = note_if_changed((scale, seed) != ("stored", 0))
 
 # %% [markdown]
 # ## Both papers on the same tasks
@@ -174,16 +176,15 @@ rows += [
     [f"*{name}*", *cells(bounds, "*{}*".format)]
     for name, bounds in printed.iterrows()
 ]
-table(
-    pd.DataFrame(rows, columns=["Bound on the error", *titles.values()]),
-    "Our rows are on raw pixels, unless they say strokes. A dash marks a bound that does not apply "
-    "or was not run. Bartlett's rows are our certificate, with δ = 0.05. Our later rows keep the "
-    "small δ of their chapters, and their assumption about tuning on these images. The rows for "
-    "Jin et al. assume the largest gap that the training set allows, and estimate the cover from "
-    "the test images; on ten digits their network is that of Figure 6. "
-    "Theorem 3.2 applies only to a network that fits every training label.",
-    source,
-)
+table(pd.DataFrame(rows, columns=["Bound on the error", *titles.values()]), source)
+
+# %% [markdown]
+# > Our rows are on raw pixels, unless they say strokes. A dash marks a bound that does not apply or
+# > was not run. Bartlett's rows are our certificate, with δ = 0.05. Our later rows keep the small δ
+# > of their chapters, and their assumption about tuning on these images. The rows for Jin et al.
+# > assume the largest gap that the training set allows, and estimate the cover from the test
+# > images; on ten digits their network is that of Figure 6. Theorem 3.2 applies only to a network
+# > that fits every training label.
 
 # %% tags=["hide-input"]
 both = pd.concat([league, printed])
@@ -201,8 +202,6 @@ plt.gca().set(xlabel="bound on the error", yticks=[])
 plt.gcf().legend(loc="outside upper center", ncols=3, handletextpad=0.1)
 show(
     "A row of marks for each bound: the papers' lie far to the right, the held-out sets leftmost",
-    "The same table as a picture. Further left is better, and a mark in the grey region says "
-    "nothing at all. Below the black line are the published figures.",
     source,
 )
 jin, free, floor, budget = (league.loc[name] for name in papers)
@@ -218,6 +217,9 @@ for name in ("PAC-Bayes", "Prototypes"):
     ).min() > 0
 
 # %% [markdown]
+# > FIXME-PLACE The same table as a picture. Further left is better, and a mark in the grey region
+# > says nothing at all. Below the black line are the published figures.
+#
 # Start at the top. On an ordinary network, **neither bound says anything on a task that we tried**,
 # since no error can exceed 1. At their best they part. Theorem 3.2 stays above 1 for every possible
 # network. Its trouble lies in the data: on average, a new image is farther from its nearest
@@ -231,7 +233,7 @@ for name in ("PAC-Bayes", "Prototypes"):
 # Do not read the published rows as a race that we have won. Each has its own confidence, its own
 # network and its own share of the training images. Dziugaite and Roy and Pérez-Ortiz et al. bound a
 # network with random weights, and Lotfi et al. one whose weights are compressed. The list is also
-# no survey: it has the figures that we could [open a source for](../bibliography.md), and tighter
+# no survey: it has the figures that we could [open a source for](../book/bibliography.md), and tighter
 # ones have been reported.
 #
 # **The held-out set wins**, on every task but the easiest. There hardly any mistakes are made, and
@@ -259,6 +261,17 @@ for task in sides.index:
     print(f"{task:8} error {blind_error[task]:.3f}, at most {up(blind[task])}")
 
 
+# %% [markdown]
+# (verdict-ours-both-papers-on-one-network)=
+# :::{admonition} Both papers on one network
+# :class: claim
+#
+# **Question.** Does either paper bound the error of an ordinary network on two-class MNIST?
+#
+# **Rule.** On some task, a bound is below the error of a constant answer.
+# :::
+
+
 # %% tags=["remove-input"]
 def shows_learning(bounds):
     return (bounds[sides.index] < blind_error).any()
@@ -268,13 +281,11 @@ assert shows_learning(same.bound["held-out"])
 verdict(
     "ours",
     "Both papers on one network",
-    claim="Does either paper bound the error of an ordinary network on two-class MNIST?",
     ours=f"""The least bound over three tasks is {outward(jin[sides.index].min(), up=True)} by
     Theorem 3.2 of Jin et al., which applies on {jin[sides.index].count()} of them. By our estimate
     of the cover, no network could take it below {outward(floor.min(), up=False)}. The least is
     {outward(free.min(), up=True)} by our certificate for Bartlett's idea. A bound above 1 says
     nothing.""",
-    rule="On some task, a bound is below the error of a constant answer.",
     agrees=shows_learning(jin) or shows_learning(free),
     rivals={
         f"A constant answer has {up(blind.min())} at best": shows_learning(blind)
@@ -351,8 +362,6 @@ plt.gcf().legend(
 )
 show(
     "Bounds against test errors: the papers' own lie far above 1, the later ones near the diagonal",
-    "The book's bounds on MNIST, with both axes logarithmic. The ordinary networks are those of "
-    "the table above and of the next section.",
     source,
     save_as="every_bound",
 )
@@ -376,6 +385,9 @@ images that it has not seen. These factors are no race: most of the ordinary net
 """)
 
 # %% [markdown]
+# > FIXME-PLACE The book's bounds on MNIST, with both axes logarithmic. The ordinary networks are
+# > those of the table above and of the next section.
+#
 # ## Measures that follow the error
 #
 # A vacuous bound may still be on the right track. If it rises and falls with the error, then it
@@ -437,11 +449,10 @@ for wrong in (0.0, 0.1, 0.3):
 
 columns = ["Wrong labels", "Training error", "Test error", "Section 5", "ℓ₂ path"]
 small = pd.DataFrame(rows, columns=columns)
-table(
-    small,
-    "Odd against even on 400 small digits.",
-    formats=[*[".2f"] * 3, ".0e", ".1f"],
-)
+table(small, formats=[*[".2f"] * 3, ".0e", ".1f"])
+
+# %% [markdown]
+# > Odd against even on 400 small digits.
 
 # %% tags=["remove-input"]
 rise = small.iloc[-1] / small.iloc[0].where(small.iloc[0] > 0)
@@ -516,11 +527,12 @@ for panel, (axis, mean) in zip(panels(4, (3.35, 2.5)), means.items(), strict=Tru
         panel.legend(loc="upper center", ncols=2, columnspacing=0.8)
 show(
     "The test error and three measures as width, depth, wrong labels and data change",
-    "Means of ten seeds. A perfect measure would follow the black line.",
     run_of("both_papers", scale),
 )
 
 # %% [markdown]
+# > Means of ten seeds. A perfect measure would follow the black line.
+#
 # To put a number on "follows", we use the **rank correlation**. It is +1 if a measure sorts the
 # networks of a sweep in the same order as the test error does, and −1 if it sorts them in the
 # opposite order.
@@ -549,10 +561,6 @@ ranks = pd.DataFrame(
 )
 table(
     ranks.map(lambda r: "–" if np.isnan(r) else f"{r:+z.1f}").reset_index(),
-    "Rank correlations with the test error, over the forty networks of each sweep, and among "
-    "networks with the same settings. Noise is the share of wrong labels, and data the number of "
-    "examples. A dash means that some network did not fit all its labels, so that Theorem 3.2 does "
-    "not apply.",
     run_of("later_norms", scale),
 )
 
@@ -593,6 +601,11 @@ denominator.
 """)
 
 # %% [markdown]
+# > FIXME-PLACE Rank correlations with the test error, over the forty networks of each sweep, and
+# > among networks with the same settings. Noise is the share of wrong labels, and data the number
+# > of examples. A dash means that some network did not fit all its labels, so that Theorem 3.2 does
+# > not apply.
+#
 # ### Better than knowing nothing?
 #
 # Our rule asks for a correlation of at least 0.5 in the last four columns, all from one measure.
@@ -638,11 +651,13 @@ passes = pd.DataFrame(
     [(name, np.mean(on_three[name]), np.mean(on_all[name])) for name in rivals],
     columns=["Rival", "Three sweeps", "Whole rule"],
 )
-table(passes, "How often each rival passes.", formats=".0%")
+table(passes, formats=".0%")
 if scale == "stored":
     assert (passes["Three sweeps"] > 0.5).tolist() == [False, True, False, True]
 
 # %% [markdown]
+# > FIXME-PLACE How often each rival passes.
+#
 # Luck does not pass the three sweeps, but the knobs do, and so do measures that were taken on the
 # wrong networks. Only the whole rule can tell whether a measure has learned something from the
 # network in front of it.
@@ -671,7 +686,6 @@ rows = [
 ]
 table(
     pd.DataFrame(rows, columns=["Measure", "Weakest sweep", "Same settings"]),
-    "Rank correlations with the test error, for the measures that apply to every network.",
     run_of("later_norms", scale),
 )
 leader = ranks.drop(columns="Width").dropna().min(axis=1).idxmax()
@@ -684,6 +698,8 @@ if scale == "stored":
     assert (ranks.Same.dropna() > 0).all() and best.value < 0.5 < best.high
 
 # %% [markdown]
+# > FIXME-PLACE Rank correlations with the test error, for the measures that apply to every network.
+#
 # Two measures follow all three sweeps, our certificate and the smoothness of Jin et al., although
 # for $1/\delta_f$ the interval leaves that open. They get the order and not the amount, as depth
 # has shown, and the knobs pass that test too. Among networks with the same settings every measure
@@ -691,18 +707,25 @@ if scale == "stored":
 # just above it. These networks also differ so little that the luck of the test images blurs their
 # order, which weakens every correlation. So ten seeds on one task neither show a strong link nor
 # rule it out.
+#
+# (verdict-ours-measures-that-follow-the-error)=
+# :::{admonition} Measures that follow the error
+# :class: claim
+#
+# **Question.** Does some measure sort networks by their error, both as depth, wrong labels and the
+# number of examples change, and among networks with the same settings?
+#
+# **Rule.** One of the eight has a rank correlation of at least 0.5 in all four comparisons.
+# :::
 
 # %% tags=["remove-input"]
 (by_count,), (by_knobs,) = on_all["Counting weights"], on_all["The knobs"]
 verdict(
     "ours",
     "Measures that follow the error",
-    claim="""Does some measure sort networks by their error, both as depth, wrong labels and the
-    number of examples change, and among networks with the same settings?""",
     ours=f"""The best is the {leader}. Its rank correlation is {on_sweeps[leader]:z.2f} in the
     weakest of the three sweeps, and {weakest(leader, [3]):z.2f} among networks with the same
     settings.""",
-    rule="One of the eight has a rank correlation of at least 0.5 in all four comparisons.",
     agrees=best.value >= 0.5,
     rivals={
         "The count of weights is constant within a setting": by_count,
@@ -762,10 +785,7 @@ right.set(ylabel="length of the weights")
 for panel in (left, right):
     panel.axvline(n, color=GREY, ls=":")
     panel.set_xlabel("number of weights")
-show(
-    "The test error and the length of the weights peak together, and then fall",
-    "Double descent on the small digits. At the dotted line there are as many weights as examples.",
-)
+show("The test error and the length of the weights peak together, and then fall")
 assert descent.length.idxmax() == n and descent.error.iloc[-1] < descent.error[n]
 say(f"""
 With exactly {n} weights there is just one way to fit the {n} labels, and it takes huge weights. The
@@ -776,6 +796,9 @@ Bartlett's title would lead us to expect.
 """)
 
 # %% [markdown]
+# > FIXME-PLACE Double descent on the small digits. At the dotted line there are as many weights as
+# > examples.
+#
 # ## What we learned
 #
 # Both papers saw something true. Size matters more than number, and the geometry of the data
@@ -789,7 +812,7 @@ Bartlett's title would lead us to expect.
 #
 # ## Further reading
 #
-# The [sources](../bibliography.md) give the full references.
+# The [sources](../book/bibliography.md) give the full references.
 #
 # - **To get numbers**, start with Langford's tutorial. Dziugaite and Roy (2017) carry PAC-Bayes to
 #   deep networks with noisy weights, and Bazinet, Zantedeschi and Germain (2026) compare several

@@ -15,7 +15,7 @@
 # After this chapter you can compute a network's accuracy at a given confidence, find its
 # smoothness $\delta_f$, and tell an estimate of that smoothness from a guarantee. We keep the
 # [label sets](label_sets.py#jin-definition-2-2) $\text{tag}(x)$ of the last chapter, and the
-# [notation](#notation-jin).
+# [notation](../book/notation.md#notation-jin).
 
 # %% tags=["parameters"]
 seed = 0
@@ -32,9 +32,16 @@ from booklib.data.toy import interval_problem, load_table
 from booklib.methods.accuracy import accuracy, c_accuracy, c_accurate
 from booklib.methods.grid_estimate import grid_estimate
 from booklib.methods.total_cover import total_cover
-from booklib.pages.display import panels, say, show, table, use_style
+from booklib.pages.display import (
+    note_if_changed,
+    panels,
+    say,
+    show,
+    table,
+    use_style,
+)
 from booklib.pages.figures import shade_buffer
-from booklib.pages.verdicts import Statement, check, settled
+from booklib.pages.verdicts import check
 from paperlib import inverse_modulus, lipschitz_bound
 from paperlib.reporting.rounding import round_down, round_up
 from paperlib.reporting.style import BLUE, COLOURS, GREY, ORANGE
@@ -42,6 +49,7 @@ from paperlib.training.loop import predict, train
 from paperlib.training.networks import dense_network
 
 use_style()
+changed = note_if_changed((seed, c) != (0, 0.6))
 
 # %% [markdown]
 # ## From scores to probabilities
@@ -97,13 +105,12 @@ for axes, (name, values) in zip(
     axes.set(xlabel="x", ylabel=name)
     if name == "score":
         axes.legend(loc="lower center")
-show(
-    "Three straight lines of scores, and the three curves that softmax makes",
-    """Three scores, and their softmax. The order of the classes at each point stays
-    the same, but the values now lie between 0 and 1 and sum to 1.""",
-)
+show("Three straight lines of scores, and the three curves that softmax makes")
 
 # %% [markdown]
+# > Three scores, and their softmax. The order of the classes at each point stays the same, but the
+# > values now lie between 0 and 1 and sum to 1.
+#
 # ## Accuracy with confidence
 #
 # The everyday accuracy asks only whether a correct label comes first, however narrowly. A narrow
@@ -173,12 +180,13 @@ for place, (where, colour) in enumerate(zip(strips.values(), colours, strict=Tru
     bottom.fill_between(line, -place - 0.3, -place + 0.3, where, color=colour, lw=0)
 bottom.set(yticks=-np.arange(5), yticklabels=list(strips), xlabel="x")
 show(
-    "Three probability curves above bars that show where f is right and c-accurate",
-    """The three coloured bars are the truth. The total length of the grey bar is
-    the expected accuracy, and that of the black bar is the c-accuracy.""",
+    "Three probability curves above bars that show where f is right and c-accurate"
 )
 
 # %% [markdown]
+# > The three coloured bars are the truth. The total length of the grey bar is the expected
+# > accuracy, and that of the black bar is the c-accuracy.
+#
 # The grey bar has two small holes, where the highest curve belongs to a label that is not correct
 # there. The black bar lacks more: it is missing wherever no correct label's curve rises above the
 # line at $c$. In the middle the answer is right without being confident, because two rivals share
@@ -232,13 +240,12 @@ axes.set(
     xlabel="radius r", ylabel="share covered, h(r)", xlim=(0, 1), ylim=(0, 1.03)
 )
 axes.legend(loc="lower right", frameon=True)
-show(
-    "Two cover curves, whose areas differ only by a sliver at small radii",
-    """Definition 2.14 is the blue area divided by the whole coloured area. The
-    points that are not c-accurate add only the orange sliver.""",
-)
+show("Two cover curves, whose areas differ only by a sliver at small radii")
 
 # %% [markdown]
+# > Definition 2.14 is the blue area divided by the whole coloured area. The points that are not
+# > c-accurate add only the orange sliver.
+#
 # (not-an-accuracy)=
 # Losing several points costs only a sliver, because the others cover their ground at a slightly
 # larger radius. So this number is no accuracy in the everyday sense. To see how far that goes, we
@@ -260,11 +267,7 @@ just_one = on_training_set(x, np.arange(len(x)) == 0, x_new)
 
 # %% tags=["remove-input"]
 columns = ["c", "On new points", "Share of training points", "Definition 2.14"]
-table(
-    pd.DataFrame(rows, columns=columns),
-    "The c-accuracy of one network on the digits, in three senses.",
-    formats=".2f",
-)
+table(pd.DataFrame(rows, columns=columns), formats=".2f")
 say(f"""
 The expected accuracy is {accuracy(on_new, y_new):.2f}. As we ask for more
 confidence, the c-accuracy on new points falls from {rows[0][1]:.2f} to
@@ -276,6 +279,8 @@ chapter, and should not be reported as a measure of fit.
 """)
 
 # %% [markdown]
+# > FIXME-PLACE The c-accuracy of one network on the digits, in three senses.
+#
 # ## Smoothness
 #
 # Now to the second ingredient. Instead of asking how much the output changes over a given
@@ -346,13 +351,12 @@ axes.annotate(r"$\delta_f$", (ends.mean(), heights[0] - 0.07), ha="center")
 axes.annotate(r"$\epsilon$", (ends[1] + 0.005, heights.mean()))
 axes.set(xlabel="x", ylabel="probability of label 2", xlim=(0.3, 0.7))
 axes.legend(loc="upper left")
-show(
-    "A rising curve with two marked points on its steepest part",
-    f"""Figure 2F: the shortest stretch over which the output changes by ε = {eps}.
-    The grey band is the buffer.""",
-)
+show("A rising curve with two marked points on its steepest part")
 
 # %% [markdown]
+# > FIXME f"""Figure 2F: the shortest stretch over which the output changes by ε = {eps}. The grey
+# > band is the buffer."""
+#
 # The witnesses sit on the steepest part, where the network changes its answer. On the line the
 # bracket is so narrow that we may treat it as the true value.
 #
@@ -400,7 +404,7 @@ for name, w, b in [("x₁ + x₂", [8.0, 8.0], -8.0), ("x₁ − x₂", [8.0, -8
 
 # %% tags=["remove-input"]
 columns = ["Direction", "Formula", "Certified", "Authors' search"]
-table(pd.DataFrame(rows, columns=columns), f"δ_f({eps}) for two planes.")
+table(pd.DataFrame(rows, columns=columns))
 say(f"""
 The bracket meets the formula both times. The authors' search is close for the first
 plane, but too high by a factor of {rows[1][3] / rows[1][1]:.1f} for the second. It
@@ -410,6 +414,8 @@ dimensions, and we shall [measure the effect](#jin-figure-5) there.
 """)
 
 # %% [markdown]
+# > FIXME-PLACE FIXME f"δ_f({eps}) for two planes."
+#
 # ## In high dimension: the product of norms
 #
 # No grid can fill a cube of 784 dimensions. But a network's weights limit how steep it can be,
@@ -434,13 +440,11 @@ axes.annotate("", longest, (0, 0), arrowprops={"arrowstyle": "->"})
 axes.text(*(longest * 0.2 + [-0.3, 0.2]), r"$\|W\|_2$")
 axes.set(aspect=1, xlabel="first coordinate", ylabel="second", ylim=(-1.1, 1.7))
 axes.legend(loc="upper center", ncols=2, borderaxespad=0)
-show(
-    "A circle and the ellipse that a matrix makes of it, with its longest radius",
-    """A matrix turns a circle into an ellipse. Its longest radius is the spectral
-    norm.""",
-)
+show("A circle and the ellipse that a matrix makes of it, with its longest radius")
 
 # %% [markdown]
+# > A matrix turns a circle into an ellipse. Its longest radius is the spectral norm.
+#
 # A fully connected network applies one layer after another, $u \mapsto W_i u + b_i$, and between
 # the layers it applies the ReLU to each coordinate. At worst, every layer stretches a step by as
 # much as it can.
@@ -545,10 +549,7 @@ shown = [
     for (name, *floors, witness), decimals in zip(rows, (3, 2), strict=True)
 ]
 columns = ["Network", "Equation 3", "Tighter floor", "Best witness"]
-table(
-    pd.DataFrame(shown, columns=columns),
-    f"Two floors under δ_f({eps}), and the ceiling that a witness pair proves.",
-)
+table(pd.DataFrame(shown, columns=columns))
 say(f"""
 On the line, where the witness is exact, Equation 3 is too low by a factor of
 {rows[0][3] / rows[0][1]:.1f}. On the digits the truth lies somewhere between the
@@ -559,6 +560,8 @@ exponentially with depth while δ_f itself need not.
 """)
 
 # %% [markdown]
+# > FIXME-PLACE FIXME f"Two floors under δ_f({eps}), and the ceiling that a witness pair proves."
+#
 # ## What we learned
 #
 # Confidence is a reserve that a network can spend, and $\delta_f(\epsilon)$ is a distance within
@@ -566,68 +569,27 @@ exponentially with depth while δ_f itself need not.
 # understates it. Wherever a guarantee is at stake we use the certified lower end.
 # [The next chapter](bounds.py) puts the pieces together.
 
-# %% tags=["remove-input"]
-settled(
-    "jin",
-    Statement(
-        "Definition 2.10",
-        "jin-definition-2-10",
-        "Softmax turns continuous scores into continuous probabilities",
-        "Computed and drawn",
-        "explained",
-    ),
-    Statement(
-        "Remark 2.11",
-        "jin-remark-2-11",
-        "A network that ends in a softmax gives such probabilities",
-        "It follows from the definition",
-        "explained",
-    ),
-    Statement(
-        "Definition 2.12",
-        "jin-definition-2-12",
-        "At a c-accurate point, a correct label has a probability above c",
-        "Computed and drawn, with label sets",
-        "explained",
-    ),
-    Statement(
-        "Definition 2.13",
-        "jin-definition-2-13",
-        "The c-accuracy is the probability of the c-accurate points",
-        "Computed; it falls as c rises",
-        "explained",
-    ),
-    Statement(
-        "Definition 2.14",
-        "jin-definition-2-14",
-        "On the training set, the c-accuracy is a ratio of total covers",
-        f"Computed; one right digit alone scores {just_one:.2f}",
-        "explained",
-    ),
-    Statement(
-        "Definition 2.15",
-        "jin-definition-2-15",
-        "The expected accuracy asks only that a correct label comes first",
-        "Computed; it is at least the c-accuracy",
-        "explained",
-    ),
-    Statement(
-        "Definition 2.16",
-        "jin-definition-2-16",
-        """The smoothness δ_f is the least distance over which the output changes by
-        ε""",
-        "Computed on a grid, and bracketed from both sides",
-        "explained",
-    ),
-    Statement(
-        "Equation 3",
-        "jin-equation-3",
-        "The layers' spectral norms put a floor under δ_f",
-        "Proved, with softmax's exact constant; a small network nearly attains it",
-    ),
-)
-
 # %% [markdown]
+# :::{dropdown} Statements of Jin et al. in this chapter
+# - [Definition 2.10](#jin-definition-2-10): **explained**. Softmax turns continuous scores into
+#   continuous probabilities. *Ours:* Computed and drawn.
+# - [Remark 2.11](#jin-remark-2-11): **explained**. A network that ends in a softmax gives such
+#   probabilities. *Ours:* It follows from the definition.
+# - [Definition 2.12](#jin-definition-2-12): **explained**. At a c-accurate point, a correct label
+#   has a probability above c. *Ours:* Computed and drawn, with label sets.
+# - [Definition 2.13](#jin-definition-2-13): **explained**. The c-accuracy is the probability of the
+#   c-accurate points. *Ours:* Computed; it falls as c rises.
+# - [Definition 2.14](#jin-definition-2-14): **explained**. On the training set, the c-accuracy is a
+#   ratio of total covers. *Ours:* FIXME f"Computed; one right digit alone scores {just_one:.2f}".
+# - [Definition 2.15](#jin-definition-2-15): **explained**. The expected accuracy asks only that a
+#   correct label comes first. *Ours:* Computed; it is at least the c-accuracy.
+# - [Definition 2.16](#jin-definition-2-16): **explained**. The smoothness $\delta_f$ is the least
+#   distance over which the output changes by ε. *Ours:* Computed on a grid, and bracketed from both
+#   sides.
+# - [Equation 3](#jin-equation-3): **proved**. The layers' spectral norms put a floor under
+#   $\delta_f$. *Ours:* Proved, with softmax's exact constant; a small network nearly attains it.
+# :::
+#
 # ## Exercises
 #
 # :::{admonition} Exercise 1

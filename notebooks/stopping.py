@@ -14,7 +14,7 @@
 #
 # After this chapter you can add the rule to a training loop, and say when it does what the paper
 # claims and when a validation set is the better tool. The symbols are in the
-# [notation](#notation-jin).
+# [notation](../book/notation.md#notation-jin).
 
 # %% tags=["parameters"]
 scale = "stored"  # or "paper", to train all the networks on this machine
@@ -33,13 +33,22 @@ from booklib.experiments.registry import results
 from booklib.experiments.training_curves import epoch_history
 from booklib.methods.resampling import by_chance
 from booklib.methods.uncertainty import bootstrapped, mean_of
-from booklib.pages.display import panels, run_of, say, show, table, use_style
+from booklib.pages.display import (
+    note_if_changed,
+    panels,
+    run_of,
+    say,
+    show,
+    table,
+    use_style,
+)
 from booklib.pages.verdicts import verdict
 from paperlib import SmoothnessStopper
 from paperlib.reporting.style import GREEN, GREY, ORANGE
 from paperlib.training.networks import dense_network
 
 use_style()
+changed = note_if_changed((scale, seed, c) != ("stored", 0, 0.9))
 
 # %% [markdown]
 # ## The rule in a plain loop
@@ -128,12 +137,11 @@ for name, epoch, marker, colour, size in [
     axes.plot(epoch, curve[epoch], marker, color=colour, ms=size, label=name)
 axes.set(xlabel="epoch", ylabel=r"$\Delta_f$", ylim=(0, 1.15 * abs(curve.max())))
 axes.legend(loc="lower right")
-show(
-    "A curve that rises from zero to a broad peak",
-    "Δ_f on the small digits, with the epoch that each reading of the rule picks.",
-)
+show("A curve that rises from zero to a broad peak")
 
 # %% [markdown]
+# > $\Delta_f$ on the small digits, with the epoch that each reading of the rule picks.
+#
 # The curve wobbles a little, and the first fall is one such wobble, some way before the peak. The
 # stopper's patience carries it past that. The rule is easy to use, then. To learn whether it is any
 # good we need more test points than these digits have, and more than one run.
@@ -183,11 +191,12 @@ loss = pd.DataFrame(
 source = run_of("mnist_smoothness", scale)
 table(
     loss.T.rename_axis("Rule").reset_index(),
-    "The test loss that each rule leaves us with, as a mean over the seeds.",
     f"{source} The toy problems come from `toy_smoothness`.",
 )
 
 # %% [markdown]
+# > The test loss that each rule leaves us with, as a mean over the seeds.
+#
 # In each column, the last two rows mark out how much there is to gain. The letter of the rule does
 # badly on the 1-D problem, where the first fall is worse than not stopping at all. The smoothness
 # wobbles on its way up, and the rule takes the first wobble for the peak. That will matter again
@@ -254,21 +263,27 @@ if scale == "stored":  # the runs that the text describes
 # The peak does no better than the clock, because the runs of one problem are so much alike. Its
 # merit lies elsewhere: it needs no test loss and no earlier runs, while the clock has to be set
 # anew for each problem, from both.
+#
+# (verdict-jin-section-5-stop-at-the-peak)=
+# :::{admonition} Section 5: stop at the peak
+# :class: claim
+#
+# **Claim.** Stopping when the smoothness begins to fall prevents overfitting, that is, the rise of
+# the test loss.
+#
+# **Rule.** We read "begins to decrease" as the peak, the maximum over the whole run. On each of the
+# paper's three problems, stopping there avoids more than half of the rise in the mean test loss.
+# :::
 
 # %% tags=["remove-input"]
 verdict(
     "jin",
     "Section 5: stop at the peak",
-    claim="""Stopping when the smoothness begins to fall prevents overfitting, that
-    is, the rise of the test loss""",
     ours=f"""The peak avoids {shares["MNIST"]:.0%} of the rise on MNIST,
     {shares["2-D"]:.0%} on the 2-D problem, and {shares["1-D"]:.0%} on the 1-D
     problem. That is no better than a fixed step chosen on the other seeds' test
     losses, with {clock["MNIST"].value:.0%}, {clock["2-D"].value:.0%} and
     {clock["1-D"].value:.0%}, but the peak needs no test loss""",
-    rule="""We read "begins to decrease" as the peak, the maximum over the whole
-    run. On each of the paper's three problems, stopping there avoids more than half
-    of the rise in the mean test loss""",
     agrees=prevents(share.value for share in shares.values()),
     rivals=by_chance("A random stop", tries),
     doubts={
@@ -314,12 +329,13 @@ columns = {"True labels": error[0], "At epoch": when[0]}
 columns |= {"20% wrong": error[0.2], "At epoch ": when[0.2]}
 table(
     pd.DataFrame(columns).rename_axis("Rule").reset_index(),
-    """The mean test error on MNIST, and the median epoch that each rule picks. The
-    runs with wrong labels or a validation set have three seeds, and the others
-    twenty.""",
     source,
-    ["", ".2%", ".0f", ".1%", ".0f"],
+    formats=["", ".2%", ".0f", ".1%", ".0f"],
 )
+
+# %% [markdown]
+# > The mean test error on MNIST, and the median epoch that each rule picks. The runs with wrong
+# > labels or a validation set have three seeds, and the others twenty.
 
 # %% tags=["hide-input"]
 for axes, (wrong, kept) in zip(panels(2), picks.items(), strict=True):
@@ -332,12 +348,11 @@ for axes, (wrong, kept) in zip(panels(2), picks.items(), strict=True):
     axes.set(title=title, xlabel="epoch", ylabel="test error", ylim=(0, None))
     if not wrong:
         axes.legend(loc="upper right")
-show(
-    "Test error by epoch, with the epochs that each rule picks",
-    """Grey lines are the runs on all 55,000 images. The validation rule trains on
-    fewer, so its marks lie a little off them. The two vertical scales differ.""",
-    source,
-)
+show("Test error by epoch, with the epochs that each rule picks", source)
+
+# %% [markdown]
+# > Grey lines are the runs on all 55,000 images. The validation rule trains on fewer, so its marks
+# > lie a little off them. The two vertical scales differ.
 
 # %% tags=["remove-input"]
 clean, noisy = error[0], error[0.2]
@@ -407,16 +422,32 @@ if scale == "stored":  # the runs that the text describes
 # wrong ones it makes only a small part of the gain. The limit of nine tenths is set with these runs
 # in view: the peak would miss one half too, but random stops would often meet that, and the test
 # could not tell.
+#
+# (verdict-ours-stopping-and-the-test-error)=
+# :::{admonition} Stopping and the test error
+# :class: claim
+#
+# **Question.** With true labels, does stopping at the peak of smoothness also lower the test error?
+#
+# **Rule.** The interval for the change in the error lies below 0.
+# :::
+#
+# (verdict-ours-stopping-with-wrong-labels)=
+# :::{admonition} Stopping with wrong labels
+# :class: claim
+#
+# **Question.** Does stopping at the peak of smoothness protect against wrong training labels?
+#
+# **Rule.** It makes at least nine tenths of the gain that a validation set makes.
+# :::
 
 # %% tags=["remove-input"]
 verdict(
     "ours",
     "Stopping and the test error",
-    claim="With true labels, does stopping at the peak of smoothness also lower the test error?",
     ours=f"""On MNIST the error is {clean["peak, c = 0.9"]:.2%} at the peak, and
     {clean["no stopping"]:.2%} without stopping: a change of
     {change(true_peak):+.2f} points""",
-    rule="The interval for the change in the error lies below 0",
     agrees=lowers(true_peak),
     rivals=by_chance("A random stop", [lowers(kept) for kept in at_random(0)]),
     doubts={"The interval includes 0": change(true_peak).includes(0)},
@@ -424,12 +455,10 @@ verdict(
 verdict(
     "ours",
     "Stopping with wrong labels",
-    claim="Does stopping at the peak of smoothness protect against wrong training labels?",
     ours=f"""With a fifth of them wrong, the better of two settings of the rule gives
     an error of {noisy["peak, c = 0.5"]:.1%}, against {noisy["no stopping"]:.1%}
     without stopping and {noisy["validation"]:.1%} with a validation set. That is
     {gain(wrong_peak):.0%} of the validation set's gain""",
-    rule="It makes at least nine tenths of the gain that a validation set makes",
     agrees=protects(wrong_peak),
     rivals=by_chance("A random stop", [protects(kept) for kept in at_random(0.2)]),
     doubts={"The interval includes the limit": gain(wrong_peak).includes(0.9)},

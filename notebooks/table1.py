@@ -14,7 +14,7 @@
 # This is the first half of the paper's Section 4.1. We use the total cover $\rho$, the cover
 # difference CD and the cover complexity CC of [Definition 2.5](cover.py#jin-definition-2-5); see
 # also the
-# [notation](#notation-jin).
+# [notation](../book/notation.md#notation-jin).
 
 # %% tags=["parameters"]
 scale = "stored"  # or "paper", to measure the image sets on this machine
@@ -33,6 +33,7 @@ from booklib.experiments.table1 import cover_row, covers_beside_printed
 from booklib.pages.display import (
     PRINTED,
     in_markdown,
+    note_if_changed,
     panels,
     run_of,
     say,
@@ -46,6 +47,7 @@ from paperlib import cover_complexity
 from paperlib.reporting.style import GREY
 
 use_style()
+changed = note_if_changed((scale, seed) != ("stored", 0))
 
 # %% [markdown]
 # ## One row, from start to finish
@@ -76,12 +78,11 @@ axes.set_xticks(4.5 + 10 * np.arange(12), marks)
 axes.tick_params(length=0)
 axes.set_yticks([])
 axes.spines[:].set_visible(False)
-show(
-    "A test digit beside the nearest training image of each of the ten classes",
-    "The first test image, and the nearest training image of each class with its distance.",
-)
+show("A test digit beside the nearest training image of each of the ten classes")
 
 # %% [markdown]
+# > The first test image, and the nearest training image of each class with its distance.
+#
 # The least of these ten numbers is the distance $R$ to the whole training set. By the [closed
 # form](cover.py#cover-closed-form), its mean gives $\rho$. For CD we average the table over the
 # test images
@@ -120,12 +121,11 @@ stairs = np.searchsorted(least, coarse[:-1]) / len(least)
 axes.stairs(stairs, coarse, fill=True, color="#BBD9EC", label="the sum")
 axes.set(xlabel="radius r", ylabel="share covered")
 axes.legend(loc="upper left")
-show(
-    "A staircase under the cover curve",
-    "The cover curve of the digits, and a sum with steps 25 times as wide as the authors'.",
-)
+show("A staircase under the cover curve")
 
 # %% [markdown]
+# > The cover curve of the digits, and a sum with steps 25 times as wide as the authors'.
+#
 # The staircase counts a test image only from the first of the radii that exceeds its distance. So
 # the sum is the closed form with every distance rounded up to the next step. On average that adds
 # half a step, and so takes $0.0005$ off the total cover. We compute it both ways.
@@ -227,13 +227,11 @@ for name, short, form in [
     columns[short] += [
         f"{ours:{form}} (not printed)" for ours in extra[f"{name}_by_sum"]
     ]
-table(
-    pd.DataFrame(columns),
-    "Our values by the authors' sum, with the paper's printed values in brackets.",
-    run_of("table1", scale),
-)
+table(pd.DataFrame(columns), run_of("table1", scale))
 
 # %% [markdown]
+# > Our values by the authors' sum, with the paper's printed values in brackets.
+#
 # Nothing random enters these numbers, so the comparison needs no interval. Could a wrong
 # computation match so closely? As a rival, we give each set the printed numbers of the set that
 # comes before it in the order of CC, and count the matches in the same way.
@@ -246,6 +244,21 @@ rival[[f"{name}_by_sum" for name in names]] = np.roll(rival[names], 1, axis=0)
 rival_matches = covers_beside_printed(rival).units.dropna() <= 1
 print(f"the rival matches {rival_matches.sum()} of {len(rival_matches)} rows")
 
+# %% [markdown]
+# (verdict-jin-table-1)=
+# :::{admonition} Table 1
+# :class: claim
+#
+# **In plain words.** Do the paper's difficulty scores (cover complexity) come out the same from the
+# same images?
+#
+# **Claim.** The printed total cover, cover difference and cover complexity of eleven sets of
+# pixels.
+#
+# **Rule.** By the authors' sum, all three numbers of each row are within one unit of the last
+# digit.
+# :::
+
 # %% tags=["remove-input"]
 found = f"""{matches.sum()} of the {len(measured)} image sets that we measured match the paper to
 within one unit of its last printed digit"""
@@ -254,16 +267,12 @@ if not matches.all():
 verdict(
     "jin",
     "Table 1",
-    claim="The printed total cover, cover difference and cover complexity of eleven sets of pixels",
     ours=found,
-    rule="By the authors' sum, all three numbers of each row are within one unit of the last digit",
     agrees=matches.all() if len(measured) else None,
     rivals={
         f"Copying a neighbouring row gives {rival_matches.sum()} matches": rival_matches.all()
     },
     not_run=", ".join(pixels.name[pixels.units.isna()]),
-    question="Do the paper's difficulty scores (cover complexity) come out the same from the same "
-    "images?",
 )
 
 # %% [markdown]
@@ -287,9 +296,11 @@ for axes in (left, right):
     axes.tick_params(axis="y", labelsize=9, length=0)
 show(
     "Bars of one minus the total cover, which vary little, and of CD, which vary a great deal",
-    "The two parts of CC for the eleven sets of pixels, with the least CC at the top.",
     PRINTED,
 )
+
+# %% [markdown]
+# > The two parts of CC for the eleven sets of pixels, with the least CC at the top.
 
 # %% tags=["remove-input"]
 rest = 1 - printed.total_cover
@@ -345,11 +356,13 @@ headings = {
 }
 table(
     pd.concat([ordered, extra])[list(headings)].rename(columns=headings),
-    "CC by the closed form, with its 95% interval, and the test error of answering with the label "
-    "of the nearest training image.",
     run_of("table1", scale),
-    ["", "#.3g", "#.3g", "#.3g", ".2%"],
+    formats=["", "#.3g", "#.3g", "#.3g", ".2%"],
 )
+
+# %% [markdown]
+# > CC by the closed form, with its 95% interval, and the test error of answering with the label of
+# > the nearest training image.
 
 # %% tags=["remove-input"]
 if len(ordered):

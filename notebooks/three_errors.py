@@ -13,7 +13,7 @@
 #
 # We follow the first section of the paper by Jin, Lu, Tang and Karniadakis, which we call "Jin et
 # al." from now on. You need no more than calculus, some probability and linear algebra, and a
-# little Python. Every symbol of the book is listed in the [notation](#notation-jin).
+# little Python. Every symbol of the book is listed in the [notation](../book/notation.md#notation-jin).
 
 # %% tags=["parameters"]
 seed = 0  # decides the examples and the starting weights
@@ -25,13 +25,13 @@ import torch
 from matplotlib.patches import Ellipse
 
 from booklib.data.toy import load_table
-from booklib.pages.display import panels, say, show, use_style
-from booklib.pages.verdicts import Statement, settled
+from booklib.pages.display import note_if_changed, panels, say, show, use_style
 from paperlib.reporting.style import BLUE, GREEN, GREY, ORANGE
 from paperlib.training.loop import error_rate, train
 from paperlib.training.networks import dense_network
 
 use_style()
+changed = note_if_changed(seed != 0)
 
 # %% [markdown]
 # ## Learning from examples
@@ -79,12 +79,11 @@ for height, name, labels in [(12, "true", y), (16, "shuffled", shuffled)]:
         axes.text(10 * place + 4.5, height, label, ha="center", va="center")
 axes.set(xlim=(-16, 80), ylim=(18, -1))
 axes.axis("off")
-show(
-    "Eight small handwritten digits, each with its true label and a shuffled one",
-    "The first training images, with their true labels and their shuffled ones.",
-)
+show("Eight small handwritten digits, each with its true label and a shuffled one")
 
 # %% [markdown]
+# > The first training images, with their true labels and their shuffled ones.
+#
 # Our network has 64 inputs, 256 hidden units and 10 scores. We train it twice, for 300 steps from
 # the same starting weights. The first time it gets the true labels. The second time it gets the
 # shuffled ones, which have nothing to do with the images.
@@ -161,11 +160,12 @@ axes.set(xlim=(-4.3, 4.3), ylim=(-1.9, 3.8))
 axes.axis("off")
 show(
     "Three arrows lead from the truth, outside an ellipse, to the trained network inside it",
-    "Each point stands for a whole function. The truth may lie outside the hypothesis space.",
     "A sketch after the caption of the paper's Figure 1.",
 )
 
 # %% [markdown]
+# > Each point stands for a whole function. The truth may lie outside the hypothesis space.
+#
 # Each arrow has its own cause. The first is there because the network cannot express everything.
 # The second is there because we have only a sample of the distribution, and the function that is
 # best on the sample is not the best one overall. The third is there because training is a search,
@@ -259,10 +259,10 @@ for values, name, style in zip(
     plt.plot(grid, values, style, label=name)
 plt.gca().set(xlabel="input x", ylabel="output")
 plt.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)
-show(
-    "A square pulse and three smooth curves that approximate it",
-    "The four functions, for 8 hidden units, 15 training points and 40 gradient steps.",
-)
+show("A square pulse and three smooth curves that approximate it")
+
+# %% [markdown]
+# > The four functions, for 8 hidden units, 15 training points and 40 gradient steps.
 
 # %% tags=["remove-input"]
 say(f"""
@@ -317,10 +317,10 @@ for axes, (label, values, errors) in zip(
     axes.set_xticks(values, values)
     axes.set_xticks([], minor=True)
     axes.legend(loc="upper right", labelspacing=0.2)
-show(
-    "Three panels, in each of which a different error falls",
-    "The three errors as one thing changes at a time.",
-)
+show("Three panels, in each of which a different error falls")
+
+# %% [markdown]
+# > The three errors as one thing changes at a time.
 
 # %% tags=["remove-input"]
 for place, (_, _, errors) in enumerate(sweeps):
@@ -385,19 +385,13 @@ expect the network of our puzzle to do badly.
 # each reduce one. With large networks and small losses, the one that is left to explain is the
 # generalization error.
 
-# %% tags=["remove-input"]
-settled(
-    "jin",
-    Statement(
-        "Figure 1",
-        "jin-figure-1",
-        "The total error consists of approximation, generalization and optimization error",
-        "All three are measured on a problem that can be solved exactly",
-        "explained",
-    ),
-)
-
 # %% [markdown]
+# :::{dropdown} Statements of Jin et al. in this chapter
+# - [Figure 1](#jin-figure-1): **explained**. The total error consists of approximation,
+#   generalization and optimization error. *Ours:* All three are measured on a problem that can be
+#   solved exactly.
+# :::
+#
 # ## Exercises
 #
 # :::{admonition} Exercise 1

@@ -16,7 +16,7 @@
 #
 # The first four sections are enough for the chapters on Jin et al. The rest is first needed for
 # [Bartlett's paper](margins.py), and you may leave it until then. Symbols are listed in the
-# [notation](#notation-tools).
+# [notation](../book/notation.md#notation-tools).
 #
 # Each tool comes with a proof and a simulation. A simulation can only catch a false inequality if
 # it comes close to equality, so each ends in a `check`: a test that the statement must pass, and
@@ -35,12 +35,13 @@ import pandas as pd
 from scipy.optimize import brentq
 from scipy.stats import beta, binom, norm
 
-from booklib.pages.display import say, show, table, use_style
+from booklib.pages.display import note_if_changed, say, show, table, use_style
 from booklib.pages.verdicts import check
 from paperlib.reporting.rounding import round_down, round_up
 from paperlib.reporting.style import GREY
 
 use_style()
+changed = note_if_changed((seed, repeats) != (0, 20000))
 rng = np.random.default_rng(seed)
 
 # %% [markdown]
@@ -192,11 +193,12 @@ plt.semilogy(epsilons, copied, "s:", label="each toss copied ten times")
 plt.gca().set(xlabel="excess of heads, ε", ylabel="share of samples")
 plt.legend()
 show(
-    "The tail of independent tosses falls under the bound; that of copies crosses it",
-    f"How often {m} tosses show a share of heads of at least 1/2 + ε.",
+    "The tail of independent tosses falls under the bound; that of copies crosses it"
 )
 
 # %% [markdown]
+# > FIXME f"How often {m} tosses show a share of heads of at least 1/2 + ε."
+#
 # The independent tosses fall as steeply as the bound does, a little way below it. The copies
 # cross it. They carry the information of a tenth as many tosses, and no bound in this book may
 # count such a copy as a new example. Two independent draws that happen to be equal are another
@@ -284,11 +286,12 @@ plt.gca().set(
 )
 plt.legend(loc="upper left")
 show(
-    "One saw-toothed curve stays under the promised level; the other rises far above",
-    f"How often a lower limit from {m} trials lies above the truth.",
+    "One saw-toothed curve stays under the promised level; the other rises far above"
 )
 
 # %% [markdown]
+# > FIXME f"How often a lower limit from {m} trials lies above the truth."
+#
 # The teeth come from counts being whole numbers. The exact limit's curve touches $\delta$ and never
 # crosses it. The normal approximation is worst where we care most, for accurate classifiers, and
 # leaves the top of the picture there: after a perfect score it claims a perfect classifier.
@@ -360,10 +363,12 @@ table(
     pd.DataFrame(
         {"N": sizes, "Gap of the best": lucky, "Bound": round_up(union, 2)}
     ),
-    f"The luckiest of N guessers on {m} examples. Its gap is larger than shown on "
-    "at most 5% of the samples.",
     formats=".2f",
 )
+
+# %% [markdown]
+# > FIXME f"The luckiest of N guessers on {m} examples. Its gap is larger than shown on " "at most
+# > 5% of the samples."
 
 # %% tags=["remove-input"]
 say(f"""
@@ -484,12 +489,13 @@ plt.gca().set(
 )
 plt.legend(ncols=2, loc="upper center")
 show(
-    "Random signs on a line, and a step function that collects as many pluses as it can",
-    f"The best threshold collects {flips[:taken].sum()} more plus than minus signs, so this round "
-    f"scores {flips[:taken].sum()}/{len(flips)}.",
+    "Random signs on a line, and a step function that collects as many pluses as it can"
 )
 
 # %% [markdown]
+# > FIXME f"The best threshold collects {flips[:taken].sum()} more plus than minus signs, so this
+# > round " f"scores {flips[:taken].sum()}/{len(flips)}."
+#
 # (tool-symmetrization)=
 # :::{admonition} Symmetrization
 # :class: statement
@@ -626,9 +632,11 @@ table(
     pd.DataFrame(
         {"N": sizes, "Complexity": measured, "Bound": round_up(massart, 2)}
     ),
-    f"N random rows of {m} signs.",
     formats=".2f",
 )
+
+# %% [markdown]
+# > FIXME f"N random rows of {m} signs."
 
 # %% tags=["remove-input"]
 say(f"""

@@ -14,7 +14,7 @@
 #
 # After this chapter you can explain why $\delta_f$ has a peak, follow it through a training run,
 # and say what its agreement with the test loss does and does not show. As in the
-# [notation](#notation-jin), $\delta_f$ alone means $\delta_f(\epsilon)$ for
+# [notation](../book/notation.md#notation-jin), $\delta_f$ alone means $\delta_f(\epsilon)$ for
 # $\epsilon = e^{-L^{\max}} - \frac12$, where $L^{\max}$ is the largest training loss.
 
 # %% tags=["parameters"]
@@ -37,6 +37,7 @@ from booklib.experiments.training_curves import (
 from booklib.methods.resampling import by_chance
 from booklib.methods.uncertainty import mean_of, share_of, slope_of
 from booklib.pages.display import (
+    note_if_changed,
     panels,
     run_of,
     say,
@@ -54,6 +55,7 @@ from paperlib.reporting.style import BLUE, GREEN, GREY, ORANGE
 from paperlib.training.loop import predict
 
 use_style()
+changed = note_if_changed((scale, seed) != ("stored", 0))
 
 # %% [markdown]
 # ## Why there is a peak
@@ -113,17 +115,13 @@ def frame(place):
 
 spaced = np.geomspace(fitted[0] + 1, len(history), 8).round().astype(int) - 1
 places = sorted({*spaced.tolist(), peak})
-slider(
-    frame,
-    places,
-    "step",
-    """The network, and its smoothness over the run. Black dots are the training
-    labels, and the grey band is the buffer. The orange pair is the closest whose
-    outputs differ by the reserve, so its width is δ_f.""",
-    start=places.index(peak),
-)
+slider(frame, places, "step", start=places.index(peak))
 
 # %% [markdown]
+# > The network, and its smoothness over the run. Black dots are the training labels, and the grey
+# > band is the buffer. The orange pair is the closest whose outputs differ by the reserve, so its
+# > width is $\delta_f$.
+#
 # Early on, the orange pair is narrow because it has little height to climb. Late in training it
 # climbs almost half of the picture, but on a cliff. In between it is widest.
 #
@@ -207,10 +205,12 @@ for d, runs in toy.groupby("dimension"):
 source = run_of("toy_smoothness", scale)
 show(
     "Smoothness rises and falls; the test loss turns up only with the buffer",
-    """Figure 5. Thin lines are runs, and thick lines their medians. The dotted line
-    is the ceiling of Theorem 3.3, half of the empirical gap.""",
     source,
 )
+
+# %% [markdown]
+# > Figure 5. Thin lines are runs, and thick lines their medians. The dotted line is the ceiling of
+# > Theorem 3.3, half of the empirical gap.
 
 # %% tags=["remove-input"]
 medians = turns.groupby("dimension").median()
@@ -218,9 +218,8 @@ headings = {"dimension": "Dimension", "peak": "Peak of δ_f"}
 headings |= {"least": "Least loss", "least_outside": "Least loss outside"}
 table(
     medians.reset_index()[list(headings)].rename(columns=headings),
-    "The step at which each curve is best: medians over the runs.",
     source,
-    ".0f",
+    formats=".0f",
 )
 height = by_run.lower.max().groupby("dimension").median() / pd.Series(gaps) * 2
 lag = {d: "after" if m.least > m.peak else "before" for d, m in medians.iterrows()}
@@ -241,6 +240,8 @@ be the width of our own bracket.
 """)
 
 # %% [markdown]
+# > FIXME-PLACE The step at which each curve is best: medians over the runs.
+#
 # (soft-labels)=
 # ### The rise in test loss comes from the buffer
 #
@@ -306,6 +307,17 @@ assert follows(turns.peak, turns)
 # %% [markdown]
 # Both slopes are near 1, and clear of 0. So on these problems the peak does carry news of its own
 # run, which a clock cannot.
+#
+# (verdict-jin-figure-5)=
+# :::{admonition} Figure 5
+# :class: claim
+#
+# **Claim.** On the 1-D and 2-D problems $\delta_f$ rises and falls, and the test loss falls and
+# rises with it.
+#
+# **Rule.** In most runs both turn before the end, at steps within a factor of 2. And in each
+# problem, the slope of one step against the other is clearly above 0.
+# :::
 
 # %% tags=["remove-input"]
 toy_doubts = {
@@ -315,14 +327,9 @@ toy_doubts = {
 verdict(
     "jin",
     "Figure 5",
-    claim="""On the 1-D and 2-D problems δ_f rises and falls, and the test loss
-    falls and rises with it""",
     ours=f"""The two turn together in {with_buffer.sum()} of {len(turns)} runs, or
     {share_of(with_buffer):.0%}. Across seeds the slope is {toy_slopes[0]:.2f} in
     one dimension, and {toy_slopes[1]:.2f} in two""",
-    rule="""In most runs both turn before the end, at steps within a factor of 2.
-    And in each problem, the slope of one step against the other is clearly above
-    0""",
     agrees=follows(turns.peak, turns),
     rivals=toy_rivals,
     doubts=toy_doubts,
@@ -418,10 +425,11 @@ column[-1].set_xlabel("epoch")
 source = run_of("mnist_smoothness", scale)
 show(
     "Smoothness peaks and test loss dips early, while test error levels off later",
-    """Figure 6 for ten seeds, with the test error added. A dot marks the best
-    epoch of each curve.""",
     source,
 )
+
+# %% [markdown]
+# > Figure 6 for ten seeds, with the test error added. A dot marks the best epoch of each curve.
 
 # %% tags=["remove-input"]
 typical = best.median()
@@ -502,6 +510,17 @@ for c, epoch in peaks.items():
 # The higher $c$ is, the longer the reserve takes to build up, and the later the peak. So by the
 # choice of $c$ one can move the peak over much of the early training. The paper's value fits, but a
 # good part of the agreement lies in having chosen it.
+#
+# (verdict-jin-figure-6)=
+# :::{admonition} Figure 6
+# :class: claim
+#
+# **Claim.** During a run on MNIST, with c = 0.9, $\Delta_f$ is consistent with the test loss, and
+# peaks near its least value.
+#
+# **Rule.** On ten seeds that were run after the rule was fixed, most runs turn together, as for
+# Figure 5. And from epoch 20 on, the changes of the two curves have a mean correlation below -0.3.
+# :::
 
 # %% tags=["remove-input"]
 digit_rivals = {
@@ -514,15 +533,10 @@ digit_doubts = {
 verdict(
     "jin",
     "Figure 6",
-    claim="""During a run on MNIST, with c = 0.9, Δ_f is consistent with the test
-    loss, and peaks near its least value""",
     ours=f"""They turn together in {agree.sum()} of {len(agree)} runs, or
     {share_of(agree):.0%}, at the median epochs {typical.peak:.0f} and
     {typical.least:.0f}. Within a run their changes correlate at {own:z.2f}. Across
     seeds, the slope of one epoch against the other is {across:z.2f}""",
-    rule="""On ten seeds that were run after the rule was fixed, most runs turn
-    together, as for Figure 5. And from epoch 20 on, the changes of the two curves
-    have a mean correlation below -0.3""",
     agrees=consistent(paper_stand_in),
     rivals=digit_rivals,
     doubts=digit_doubts,
@@ -554,17 +568,25 @@ verdict(
 # run. On MNIST, a stand-in for the smoothness mirrors the loss within each run, given a well-chosen
 # constant. But a rising loss is not the same thing as more mistakes, and
 # [the next chapter](stopping.py) asks what we gain by stopping at the peak.
+#
+# (verdict-jin-abstract-test-loss-follows-smoothness)=
+# :::{admonition} Abstract: test loss follows smoothness
+# :class: claim
+#
+# **In plain words.** Is a network's loss on new data least when the network is smoothest?
+#
+# **Claim.** Test loss and smoothness are clearly consistent during training.
+#
+# **Rule.** The rules of Figures 5 and 6 are both met.
+# :::
 
 # %% tags=["remove-input"]
 verdict(
     "jin",
     "Abstract: test loss follows smoothness",
-    question="Is a network's loss on new data least when the network is smoothest?",
-    claim="Test loss and smoothness are clearly consistent during training",
     ours=f"""The two moments lay within a factor of 2 of each other in
     {with_buffer.sum()} of {len(turns)} runs on toy problems, and in {agree.sum()} of
     {len(agree)} on handwritten digits""",
-    rule="The rules of Figures 5 and 6 are both met",
     agrees=follows(turns.peak, turns) and consistent(paper_stand_in),
     rivals=toy_rivals | digit_rivals,
     doubts=toy_doubts | digit_doubts,

@@ -14,7 +14,7 @@
 #
 # After this chapter you can tell from a data set alone, before any training, whether the bound has
 # a chance on it, and you can say which step of the proof loses what. The symbols are in the
-# [notation](#notation-jin).
+# [notation](../book/notation.md#notation-jin).
 
 # %% tags=["parameters"]
 scale = "stored"  # or "paper", to train and certify on MNIST on this machine
@@ -32,7 +32,15 @@ from booklib.experiments.usefulness import certificates_by_gap, distances_by_tas
 from booklib.methods.resampling import by_chance
 from booklib.methods.total_cover import total_cover
 from booklib.methods.uncertainty import mean_of
-from booklib.pages.display import run_of, say, show, show_code, table, use_style
+from booklib.pages.display import (
+    note_if_changed,
+    run_of,
+    say,
+    show,
+    show_code,
+    table,
+    use_style,
+)
 from booklib.pages.verdicts import verdict
 from paperlib import separation_gap
 from paperlib.datasets.split import Split
@@ -42,6 +50,7 @@ from paperlib.smoothness.held_out import HELD_OUT_BOUNDS, clopper_pearson
 from paperlib.smoothness.theorems import accuracy_floor
 
 use_style()
+changed = note_if_changed((scale, seed) != ("stored", 0))
 rng = np.random.default_rng(seed)
 
 # %% [markdown]
@@ -129,12 +138,11 @@ for (n, curve), style in zip(noisy.items(), ["o-", "s--", "^:"], strict=True):
 axes.axhline(0, color=GREY, lw=1)
 axes.set(xlabel="dimension", ylabel="ceiling of the guarantee")
 axes.legend()
-show(
-    "The best possible guarantee falls below zero within a few dimensions",
-    "Below the grey line, Theorem 3.2 is vacuous for every network.",
-)
+show("The best possible guarantee falls below zero within a few dimensions")
 
 # %% [markdown]
+# > Below the grey line, Theorem 3.2 is vacuous for every network.
+#
 # The curves are ragged, because one closest pair decides each value. But the trend is plain, and a
 # hundred times the data buys only a dimension or two. Each noisy coordinate pushes a new point
 # further from its nearest neighbour, and more data pulls it back only at the
@@ -175,9 +183,11 @@ axes.set(xlim=(0, 6), ylim=(0, 6))
 axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)
 show(
     "All tasks lie well above the diagonal, outside the region of positive bounds",
-    "Each mark is a task on MNIST. Theorem 3.2 needs one below the diagonal.",
     source,
 )
+
+# %% [markdown]
+# > Each mark is a task on MNIST. Theorem 3.2 needs one below the diagonal.
 
 # %% tags=["remove-input"]
 easiest = pairs.ceiling.idxmax()
@@ -191,13 +201,7 @@ columns = {
     "Half the gap": shown.empirical_gap / 2,
     "Ceiling": round_up(shown.ceiling, 2),
 }
-table(
-    pd.DataFrame(columns),
-    """The ceiling, rounded up. No pair of digits has a higher one than the last
-    row.""",
-    source,
-    ".2f",
-)
+table(pd.DataFrame(columns), source, formats=".2f")
 too_far = 2 * tasks.mean_distance / tasks.empirical_gap
 network = results("mnist_certificates", scale)
 at = network.iloc[0]
@@ -216,6 +220,8 @@ smoother network nor a sharper estimate of δ_f could save them.
 """)
 
 # %% [markdown]
+# > FIXME-PLACE The ceiling, rounded up. No pair of digits has a higher one than the last row.
+#
 # The paper has one more bound. [Proposition 3.1](bounds.py#jin-proposition-3-1) does not need the
 # training set to be fitted, so Theorem 3.3 does not limit its radius. But that radius is still at
 # most $\delta_0$, which is at most the *whole* empirical gap. And leaving out the unconfident
@@ -265,23 +271,30 @@ gaps = [separation_gap(line.x_train, y, device="cpu").distance for y in shuffles
 shuffled = np.array([ceiling(mean_distance, gap, d=1) for gap in gaps])
 print(f"with shuffled labels: at most {round_up(shuffled.max(), 2):.0%}")
 
+# %% [markdown]
+# (verdict-jin-abstract-a-meaningful-bound)=
+# :::{admonition} Abstract: a meaningful bound
+# :class: claim
+#
+# **In plain words.** Does a network's smoothness guarantee anything useful about its accuracy?
+#
+# **Claim.** The cover and the smoothness give a bound on the accuracy that is "practically
+# meaningful". The paper computes it on the 1-D problem. On MNIST and other images it tests how
+# error and loss vary with cover and smoothness, and gives no value of the bound.
+#
+# **Rule.** On the 1-D problem with 80 points, the guarantee is above one half.
+# :::
+
 # %% tags=["remove-input"]
 assert on_line[10].high < 0.5 and on_line[80].high < 0.9
 theirs = published.table2().bound.iloc[-1]
 verdict(
     "jin",
     "Abstract: a meaningful bound",
-    question="""Does a network's smoothness guarantee anything useful about its
-    accuracy?""",
-    claim="""The cover and the smoothness give a bound on the accuracy that is
-    "practically meaningful". The paper computes it on the 1-D problem. On MNIST and
-    other images it tests how error and loss vary with cover and smoothness, and
-    gives no value of the bound""",
     ours=f"""On a toy problem with one input, Theorem 3.2 guarantees, on average, an accuracy of
     {on_line[80]:.1%}. On handwritten digits that theorem guarantees nothing, for
     any network: new images lie {too_far["all"]:.1f} times too far from the training
     images""",
-    rule="On the 1-D problem with 80 points, the guarantee is above one half",
     agrees=beats_a_coin(on_line[80].value),
     rivals=by_chance("A shuffle of the labels", beats_a_coin(shuffled).tolist()),
     printed={f"Table 2 has {theirs:.0%}": beats_a_coin(theirs)},
@@ -382,19 +395,19 @@ axes.set(xlabel=r"assumed $\delta_0$", ylabel="certified accuracy")
 axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)
 show(
     "Two certificates stay at zero, and the third rises only for impossible gaps",
-    """The four certificates for Figure 6's network, each at 95% confidence. In the
-    grey region the training set refutes the assumed gap, and the first three prove
-    nothing.""",
     source,
 )
+
+# %% [markdown]
+# > The four certificates for Figure 6's network, each at 95% confidence. In the grey region the
+# > training set refutes the assumed gap, and the first three prove nothing.
 
 # %% tags=["remove-input"]
 possible = round_down(possible, 3)
 table(
     possible.rename_axis("Certificate").reset_index(name="Accuracy at least"),
-    f"The four certificates, if δ₀ = {possible.name:g}.",
     source,
-    ".1%",
+    formats=".1%",
 )
 smooth_ball, margin_ball, neighbour, held_out = possible
 balls = max(smooth_ball, margin_ball)
@@ -407,6 +420,8 @@ image within the gap. Only the last step, which gives up the gap, leaps to
 """)
 
 # %% [markdown]
+# > FIXME-PLACE FIXME f"The four certificates, if δ₀ = {possible.name:g}."
+#
 # So what gives nearly everything away is the first idea of the proof, that we can vouch for a
 # point only if it is closer to a training point than the two closest classes are to each other. A
 # typical handwritten digit is further than that from all those seen before, and the network reads

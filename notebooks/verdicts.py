@@ -13,7 +13,7 @@
 #
 # If you are new here, read only the first section, and then go on to
 # [the first chapter](three_errors.py). The rest is for looking things up, and uses
-# [the book's notation](../notation.md).
+# [the book's notation](../book/notation.md).
 
 # %% tags=["parameters", "remove-input"]
 paper = "both"  # or "jin", or "bartlett"
@@ -91,7 +91,7 @@ counted = claims.paper.isin(PAPERS) & claims.verdict.isin(MEANINGS)
 say(f"""
 That makes {counted.sum()} results. They follow in the order of the book, among the
 definitions and examples, which are marked "explained" and not counted. All are also
-in `book/results/claims.csv`, and [the errata](../errata.md) list what was corrected.
+in `book/results/claims.csv`, and [the errata](../book/errata.md) list what was corrected.
 """)
 
 # %% [markdown]

@@ -19,7 +19,7 @@
 #
 # After this chapter you can change the size of a network's weights apart from their number, say
 # what each does to the error, and explain why a small gap is not the same as a good network.
-# Symbols are in the [notation](#notation-bartlett).
+# Symbols are in the [notation](../book/notation.md#notation-bartlett).
 
 # %% tags=["parameters"]
 scale = "stored"  # or "paper", to train on the image sets on this machine
@@ -54,6 +54,7 @@ from booklib.methods.budget import (
 from booklib.methods.resampling import by_chance, shuffles
 from booklib.methods.uncertainty import mean_of
 from booklib.pages.display import (
+    note_if_changed,
     panels,
     run_of,
     show,
@@ -68,6 +69,7 @@ from paperlib.training.loop import predict, train
 from paperlib.training.networks import dense_network
 
 use_style()
+changed = note_if_changed((scale, seed, wrong) != ("stored", 0, 0.2))
 
 # %% [markdown]
 # (size-or-number)=
@@ -109,9 +111,11 @@ for width, start, decay in [(40, 1, 0), (1000, 1, 0), (40, 25, 0), (40, 25, 0.01
     rows.append([width, start, f"{decay:g}", round(size, -1), run["test_error"]])
 
 small = pd.DataFrame(rows, columns=["Width", "Start", "Decay", "Size", "Gap"])
-table(small, "Four networks that fit.", formats=["", "", "", ",.0f", ".2f"])
+table(small, formats=["", "", "", ",.0f", ".2f"])
 
 # %% [markdown]
+# > Four networks that fit.
+#
 # The second network has 25 times the weights of the first, and about the same size. The third has
 # as many weights as the first, and a larger size, which the decay of the fourth takes away again.
 # So the two quantities can be moved apart. But on one seed and a small test set, a few hundredths
@@ -173,13 +177,14 @@ for dataset, pictures in runs.groupby("dataset", sort=False):
     by_number.set(xlabel="number of weights", title=NAMES[dataset])
 show(
     "The gap rises with the size of the weights, and falls or stays level with their number",
-    "The gap against the size, where solid lines are the narrowest networks and dashed lines the "
-    "widest, and against the number, with a line for each recipe. Points are means over the seeds, "
-    "and bars their 95% intervals, most of which are smaller than the marks.",
     source,
 )
 
 # %% [markdown]
+# > The gap against the size, where solid lines are the narrowest networks and dashed lines the
+# > widest, and against the number, with a line for each recipe. Points are means over the seeds,
+# > and bars their 95% intervals, most of which are smaller than the marks.
+#
 # Look at the number first. No line climbs. With two thousand weights for each example, the networks
 # do as well as with sixteen, or better. Counting weights gives no hint of that.
 #
@@ -238,14 +243,12 @@ rows = [
     [f"{NAMES[dataset]}, {way}", *(f"{mean_of(100 * each):z.2f}" for each in pair)]
     for (dataset, way), pair in ours.items()
 ]
-table(
-    pd.DataFrame(rows, columns=["Case", "By size", "By number"]),
-    "Percentage points of gap for a doubling, with the other quantity held fixed.",
-    source,
-)
+table(pd.DataFrame(rows, columns=["Case", "By size", "By number"]), source)
 assert all(size.mean() > 0 > number.mean() for size, number in ours.values())
 
 # %% [markdown]
+# > Percentage points of gap for a doubling, with the other quantity held fixed.
+#
 # Every slope for the size is positive, and every slope for the number is negative. With true
 # labels, though, the two are of the same order, and a rule that ignored the sign would not be met.
 # The huge slopes for wrong labels are no effect of the size alone, which only doubles there:
@@ -287,17 +290,15 @@ rows = [
     [width, *(f"{by_width[name][width]:z.2f}" for name in NAMES.values())]
     for width in by_width["MNIST"]
 ]
-table(
-    pd.DataFrame(rows, columns=["Width", *NAMES.values()]),
-    "Percentage points of gap for a doubling of the size by the start.",
-    source,
-)
+table(pd.DataFrame(rows, columns=["Width", *NAMES.values()]), source)
 assert all(slope.low > 0 for slope in by_width["MNIST"].values())
 assert [w for w, slope in by_width["Fashion"].items() if slope.low > 0] == [40]
 assert by_width["Fashion"][5000].high < 0
 assert all(own[5000].high < own[40].low / 2 for own in by_width.values())
 
 # %% [markdown]
+# > Percentage points of gap for a doubling of the size by the start.
+#
 # On MNIST, larger weights do harm at every width. On Fashion they do so only in the narrowest
 # networks, and in the widest they even help a little.
 #
@@ -315,18 +316,31 @@ rows = [
     + [f"{mean_of(100 * found[dataset, way][0]):z.2f}" for found in others.values()]
     for dataset, way in ours
 ]
-table(
-    pd.DataFrame(rows, columns=["Case", *others]),
-    "The plane's slope for the size, by two other measures.",
-    source,
-)
+table(pd.DataFrame(rows, columns=["Case", *others]), source)
 missed = [missed_cases(found) for found in others.values()]
 assert missed == [{(name, "wrong") for name in NAMES}, {("mnist", "start")}]
 
 # %% [markdown]
+# > FIXME-PLACE The plane's slope for the size, by two other measures.
+#
 # Neither would meet the rule in all six cases. The largest unit misses it with wrong labels, and
 # the output unit with the start on MNIST. One layer can shrink while the other grows, and the
 # product counts both. That contradicts no theorem, since none says that a larger size must do harm.
+#
+# (verdict-bartlett-abstract-size-not-number)=
+# :::{admonition} Abstract: size, not number
+# :class: claim
+#
+# **In plain words.** Does a network's error grow with the size of its weights, and not with their
+# number?
+#
+# **Claim.** If training finds a large network with small weights and a small squared error on the
+# training set, its generalization depends on the size of the weights rather than their number.
+#
+# **Rule.** The paper has no experiment, so the rule is ours: on two data sets, and for three ways
+# to change the size, the gap's slope for the size is clearly above 0, and above twice that for the
+# number.
+# :::
 
 # %% tags=["remove-input"]
 digits, clothes = (
@@ -341,14 +355,9 @@ number_helps = (
 verdict(
     "bartlett",
     "Abstract: size, not number",
-    claim="""If training finds a large network with small weights and a small squared error on the
-    training set, its generalization depends on the size of the weights rather than their number""",
     ours=f"""Among networks that fit, doubling the weights' size by their start changes the error
     by {digits[0]:+.2f} percentage points on digits, and by {clothes[0]:+.2f} on clothes. Doubling
     their number changes it by {digits[1]:+.2f} and {clothes[1]:+.2f}""",
-    rule="""The paper has no experiment, so the rule is ours: on two data sets, and for three ways
-    to change the size, the gap's slope for the size is clearly above 0, and above twice that for
-    the number""",
     agrees=size_leads(runs),
     rivals=by_chance("A shuffled size", shuffled)
     | {"The gap grows like the root of the number": size_leads(counting)},
@@ -361,7 +370,6 @@ verdict(
     + """On clothes, a large start harms only the narrowest networks. Our size is the product of
     the layers' sizes. The abstract's, that of the largest unit, meets the rule only with true
     labels""",
-    question="Does a network's error grow with the size of its weights, and not with their number?",
 )
 
 # %% [markdown]
@@ -393,12 +401,11 @@ plt.plot(*starts.T, "s", color=ORANGE, label="after a step")
 plt.plot(*ends.T, "o", color=BLUE, label="projected")
 plt.gca().set(xlabel="first weight", ylabel="second weight", aspect=1)
 plt.legend(loc="lower right")
-show(
-    "Four points outside a diamond move onto it, two of them onto corners",
-    "Projection onto the budget 1. At a corner, one of the weights is exactly 0.",
-)
+show("Four points outside a diamond move onto it, two of them onto corners")
 
 # %% [markdown]
+# > Projection onto the budget 1. At a corner, one of the weights is exactly 0.
+#
 # In numbers, the projection moves every weight toward 0 by the same amount, and stops at 0.
 
 # %%
@@ -464,7 +471,6 @@ for axes, labels in zip(panels(2), ["real", "noisy"], strict=True):
 axes.legend(loc="lower left")
 show(
     "Training error falls with the budget; test error falls too, but turns up on noisy labels",
-    f"Means over the seeds, with {FIXED_WIDTH} hidden units.",
     f"{run_of('weight_sweep', scale)} The noisy labels are `noisy_sweep`.",
 )
 real, flipped = errors.test_error["real"], errors.test_error["noisy"]
@@ -474,6 +480,8 @@ assert (
 assert flipped.index[0] < flipped.idxmin() < flipped.index[-1]
 
 # %% [markdown]
+# > FIXME-PLACE FIXME f"Means over the seeds, with {FIXED_WIDTH} hidden units."
+#
 # With real labels, the tightest budget has almost no gap, and is the worst classifier. With noisy
 # labels there is something harmful to fit, and the best budget lies in between. This is the trade
 # that [Theorem 1](machinery.py#bartlett-theorem-1) describes: the first term of the bound wants
@@ -566,32 +574,39 @@ for axes, (name, label) in zip(panels(2), names.items(), strict=True):
     axes.set(xlabel="step", ylabel=label, ylim=(0, None))
 axes.legend(loc="lower right")
 show(
-    "The size of the weights and the test error during training, with and without decay",
-    "Means of the ten repeats.",
+    "The size of the weights and the test error during training, with and without decay"
 )
 rows = [[name, f"{size[name]:z.0f}", f"{test[name]:z.2f}"] for name in changes]
-table(
-    pd.DataFrame(rows, columns=["Habit", "Size", "Test error"]),
-    "What each habit changes, against training that is left alone.",
-)
+table(pd.DataFrame(rows, columns=["Habit", "Size", "Test error"]))
 
 # %% [markdown]
+# > FIXME-PLACE Means of the ten repeats.
+#
+# > What each habit changes, against training that is left alone.
+#
 # This is one small task, chosen to have noise to memorize, and the intervals are over splits of the
 # same digits. The weights grow during training, so an earlier stop is bound to leave them smaller;
 # only its test error is news. Early stopping also gets the validation labels, which the others do
 # not use. And a habit changes more than the size, so none of this shows that the smaller weights
 # are the cause.
+#
+# (verdict-bartlett-abstract-weight-decay-and-early-stopping)=
+# :::{admonition} Abstract: weight decay and early stopping
+# :class: claim
+#
+# **Claim.** The results support heuristics that try to keep the weights small, such as these two.
+#
+# **Rule.** Each clearly lowers the size of the weights, and the test error.
+# :::
 
 # %% tags=["remove-input"]
 habits = ["Weight decay", "Early stopping"]
 verdict(
     "bartlett",
     "Abstract: weight decay and early stopping",
-    claim="The results support heuristics that try to keep the weights small, such as these two",
     ours=f"""On small digits with noisy labels, decay changes the test error by
     {test["Weight decay"]:z.2f}, and early stopping by {test["Early stopping"]:z.2f}. They
     change the size by {size["Weight decay"]:z.0f} and {size["Early stopping"]:z.0f}""",
-    rule="Each clearly lowers the size of the weights, and the test error",
     agrees=all(helps[name] for name in habits),
     rivals={
         f"Another start changes the error by {test['Another start']:z.2f}": helps[

@@ -11,7 +11,7 @@
 # which this book began, add to those answers?
 #
 # After this chapter you can put these four questions to a data set of your own, and say how far
-# each answer can be trusted. The symbols are those of the [notation](#notation-jin).
+# each answer can be trusted. The symbols are those of the [notation](../book/notation.md#notation-jin).
 #
 # One command gives all four answers, and writes them to a page that you can pass on:
 #
@@ -27,7 +27,7 @@
 # paperlib notebook your_data -p data plants.csv -p label species --out plants.html
 # ```
 #
-# The parameters are [the command's options](../command.md): where a message below says
+# The parameters are [the command's options](../book/command.md): where a message below says
 # `--keep`, write `-p keep`. Only `--scale` goes by another name, `scaling`.
 
 # %% tags=["parameters"]
@@ -110,7 +110,7 @@ check_targets([data, test], report, suspects)
 #
 # Everything that follows rests on distances, so each example must first become a point of the unit
 # cube. For a picture that is easy: every pixel is a coordinate, and one common factor brings them
-# all into $[0, 1]$. A table needs more care, and follows [one rule](#rule-for-tables).
+# all into $[0, 1]$. A table needs more care, and follows [one rule](../book/command.md#rule-for-tables).
 #
 # - **Identifiers are left out.** A patient's number says nothing about the patient. But files are
 #   often sorted by class, and then neighbouring numbers share a label, so that measuring them would
@@ -261,10 +261,7 @@ if doubtful and found.noun == "picture":
         axes.imshow(thumbnail(suspect.point), cmap="gray", interpolation="nearest")
         axes.set_title(f"no. {place}")
         axes.set_axis_off()
-    show(
-        "The pictures with the most suspicious labels",
-        "The suspects, in the order of the list above. Would you label them so?",
-    )
+    show("The pictures with the most suspicious labels")
 elif not doubtful:
     say("""
         No label is doubtful enough to count. That clears the labels only if the
@@ -272,6 +269,8 @@ elif not doubtful:
     """)
 
 # %% [markdown]
+# > FIXME-PLACE The suspects, in the order of the list above. Would you label them so?
+#
 # A suspect is a reason to look, and no proof. Where two classes truly overlap, correct labels get
 # high scores too, and deleting those points would only make the data look easier than it is. Go
 # back to the source of each one. The summary also names the **closest pair** with different labels,
@@ -329,7 +328,7 @@ if len(curve.sizes) > 1:
     caption = "Each dot is an estimate from that many training points."
     if curve.forecast:
         caption += " The bar is the range of the forecast."
-    show("The expected error against the number of training points", caption)
+    show("The expected error against the number of training points")
 if not (ahead := curve.forecast):
     say("There is no forecast for this data. The summary's line on it says why.")
 else:
@@ -346,6 +345,8 @@ else:
     )
 
 # %% [markdown]
+# > FIXME-PLACE FIXME caption
+#
 # A curve that still falls at its right end says that the training set has gaps, which new points
 # would fill. A curve that has gone flat well above 0 says that the trouble lies elsewhere: the
 # labels are noisy, or the features lack what separates the classes. More points of the same kind
@@ -387,13 +388,12 @@ left.legend(loc="lower left", bbox_to_anchor=(-0.1, 1), ncols=2, columnspacing=0
 cover.draw_matrix(right)
 for tick in (*right.get_xticklabels(), *right.get_yticklabels()):
     tick.set_fontsize(9)
-show(
-    "The cover curves, and a heat map of the cover between classes",
-    "First, the share of points that have a training point within a radius $r$. "
-    "Second, how well the training points of each class cover each class.",
-)
+show("The cover curves, and a heat map of the cover between classes")
 
 # %% [markdown]
+# > First, the share of points that have a training point within a radius $r$. Second, how well the
+# > training points of each class cover each class.
+#
 # In the first figure, the solid curve is [$h(r)$](cover.py#jin-equation-2), and the area above it
 # is the
 # reach. The dashed curve counts only the training points of a point's own class. It agrees with the

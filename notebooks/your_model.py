@@ -10,7 +10,7 @@
 # it? This chapter puts one model through the main bounds of both papers, with the function
 # `certify`. After this chapter you can certify a model of your own, tell a guarantee from a
 # measurement in the result, and say what each guarantee rests on. The symbols are those of the
-# [notation](#notation-jin).
+# [notation](../book/notation.md#notation-jin).
 #
 # As it stands in the book, the page trains a small network on scikit-learn's handwritten
 # digits. Every number on it is computed from the data and the model that the parameters name,
@@ -371,10 +371,7 @@ plt.xlabel("radius of the change")
 plt.ylabel("share of test points that stay right")
 plt.ylim(0, 1.02)
 plt.legend()
-show(
-    "Two curves of robust accuracy against the radius, the proved one below",
-    "The true robust accuracy on these points lies between the two curves.",
-)
+show("Two curves of robust accuracy against the radius, the proved one below")
 both = (proved >= result.resolution) & np.isfinite(found)
 if result.lipschitz is None:
     say("""This model has no Lipschitz bound, for the reason in the certificate's
@@ -393,6 +390,8 @@ else:
     flip.""")
 
 # %% [markdown]
+# > FIXME-PLACE The true robust accuracy on these points lies between the two curves.
+#
 # ### What do the theorems say?
 #
 # The rest of the certificate is folded away, because on most models the two papers' theorems

@@ -1,18 +1,17 @@
 """Collecting the verdicts from the executed chapters. Nothing is judged here."""
 
-import base64
 import json
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from booklib.pages.verdicts import FAILED, INCONCLUSIVE, MEANINGS, qualified, sentence
+from booklib.pages.display import one_line
 from booklib.paths import BOOK_ROOT
-from paperlib.system.files import atomic
+from paperlib.errors import InputError
 
 COLUMNS = [
     "paper",
@@ -32,6 +31,21 @@ COLUMNS = [
     "doubt",
 ]
 PAPERS = {"jin": "Jin et al.", "bartlett": "Bartlett"}
+_PARAGRAPHS = {
+    "In plain words": "question",
+    "Claim": "paper_value",
+    "Question": "paper_value",
+    "Rule": "tolerance",
+}
+_LISTS = {
+    "Statements of Jin et al. in this chapter": "jin",
+    "Bartlett's statements in this chapter": "bartlett",
+    "Further statements in this chapter": "later",
+}
+_STATEMENT = re.compile(
+    r"\[(?P<item>.+?)\]\(#(?P<label>[\w-]+)\): \*\*(?P<verdict>proved|corrected|explained)\*\*\. "
+    r"(?P<paper_value>.+) \*Ours:\* (?P<ours>.+)"
+)
 STAGE = "PAPERLIB_STAGE"  # names the copy of the book that is being built, if it is not the own
 
 
@@ -39,103 +53,51 @@ def _root() -> Path:
     return Path(os.environ.get(STAGE) or BOOK_ROOT)
 
 
-def outputs(root: Path) -> Iterator[tuple[str, Any]]:
-    """Each output of each executed chapter, with the chapter's name, in the book's order."""
+def chapters(root: Path | None = None) -> Iterator[tuple[str, list[Any]]]:
+    """The name and the cells of each executed chapter, in the book's order."""
+    root = root or _root()
     for name in re.findall(r"file: book/chapters/(\w+)", (root / "_toc.yml").read_text("utf-8")):
         path = root / "book" / "chapters" / f"{name}.ipynb"
         if path.exists():
-            for cell in json.loads(path.read_text("utf-8"))["cells"]:
-                yield from ((name, output) for output in cell.get("outputs", []))
+            yield name, json.loads(path.read_text("utf-8"))["cells"]
+
+
+def outputs(root: Path) -> Iterator[tuple[str, Any]]:
+    """Each output of each executed chapter, with the chapter's name."""
+    for name, cells in chapters(root):
+        yield from ((name, output) for cell in cells for output in cell.get("outputs", []))
+
+
+def _claim_and_rule(label: str, prose: str) -> dict[str, str]:
+    """The paragraphs of the box that states a claim, by their columns."""
+    box = re.search(rf"\({label}\)=\n:::.*?\n\n(.*?)\n:::", prose, re.DOTALL)
+    paragraphs = re.findall(r"\*\*([\w ]+)\.\*\* (.+?)(?:\n\n|\Z)", box[1] if box else "", re.S)
+    found = {_PARAGRAPHS.get(name, name): one_line(words) for name, words in paragraphs}
+    if not {"paper_value", "tolerance"} <= found.keys() <= set(COLUMNS):
+        raise InputError(f"{label} needs a box above it, with a claim or question and a rule")
+    return found
+
+
+def _statements(prose: str) -> Iterator[dict[str, str]]:
+    """The entries of a chapter's lists of the statements that proofs decide."""
+    for title, paper in _LISTS.items():
+        for entries in re.findall(rf"{{dropdown}} {title}\n- (.*?)\n:::", prose, re.DOTALL):
+            for entry in entries.split("\n- "):
+                if not (found := _STATEMENT.fullmatch(one_line(entry))):
+                    raise InputError(f"cannot read this entry of a list of statements: {entry}")
+                yield {"paper": paper, **found.groupdict()}
 
 
 def collect(root: Path | None = None) -> pd.DataFrame:
-    """Every verdict that a chapter has shown."""
-    rows = [
-        claim | {"chapter": chapter}
-        for chapter, output in outputs(root or _root())
-        for claim in output.get("metadata", {}).get("claims", [])
-    ]
+    """Every statement and verdict of the book."""
+    rows = []
+    for chapter, cells in chapters(root):
+        prose = "\n\n".join("".join(c["source"]) for c in cells if c["cell_type"] == "markdown")
+        judged = [
+            claim | _claim_and_rule(claim["label"], prose)
+            for cell in cells
+            for output in cell.get("outputs", [])
+            for claim in output.get("metadata", {}).get("claims", [])
+        ]
+        rows += [row | {"chapter": chapter} for row in (*_statements(prose), *judged)]
     return pd.DataFrame(rows, columns=COLUMNS).fillna("")
-
-
-def passages(claims: pd.DataFrame, place: Callable[[Any], str]) -> dict[str, str]:
-    """The Markdown that the front page, the verdict page and the README quote, by name."""
-
-    def listed(rows: pd.DataFrame, line: Callable[[Any], str]) -> str:
-        return "\n".join(f"- {line(row)}" for row in rows.itertuples()) or "- None."
-
-    def linked(row: Any) -> str:
-        return f"[{row.item}]({place(row)})"
-
-    def asked(row: Any) -> str:
-        return f"[{row.question}]({place(row)})"
-
-    headlines, papers = claims[claims.question != ""], claims[claims.paper.isin(PAPERS)]
-    counts = pd.crosstab(papers.verdict, papers.paper)
-    counts = counts.reindex(index=list(MEANINGS), columns=list(PAPERS), fill_value=0)
-    return {
-        "answers": "\n".join(
-            ["| Question | Answer | Our runs |", "|---|---|---|"]
-            + [
-                f"| {asked(row)} | **{row.answer}** | {row.ours.replace('|', '&#124;')} |"
-                for row in headlines.itertuples()
-            ]
-        ),
-        "questions": listed(
-            headlines,
-            lambda row: f"{asked(row)} **{row.answer.capitalize()}.** {qualified(row._asdict())}",
-        ),
-        "failed": listed(
-            papers[papers.verdict == FAILED],
-            lambda row: f"{linked(row)}. {sentence(row.paper_value)} *Ours:* {sentence(row.ours)}",
-        ),
-        "open": listed(
-            papers[papers.verdict == INCONCLUSIVE],
-            lambda row: f"{linked(row)}. {sentence(row.paper_value)} {row.doubt}",
-        ),
-        "beyond": listed(
-            claims[claims.verdict == "no"],
-            lambda row: f"[{sentence(row.paper_value)}]({place(row)}) {sentence(row.ours)}",
-        ),
-        "not run": listed(
-            claims[claims.not_run != ""], lambda row: f"{linked(row)}: {sentence(row.not_run)}"
-        ),
-        "counts": "\n".join(
-            [f"| Verdict | {' | '.join(PAPERS.values())} |", "|---|---|---|"]
-            + ["| {} | {} | {} |".format(*row) for row in counts.itertuples()]
-        ),
-    }
-
-
-def derived_files(root: Path) -> dict[Path, bytes]:
-    """What each file that quotes the chapters should hold.
-
-    In a prose page, a passage stands between ``<!-- collected: NAME -->`` and ``<!-- end -->``.
-    """
-    claims = collect(root)
-    table = claims.to_csv(index=False, lineterminator="\n")
-    files = {root / "book" / "results" / "claims.csv": table.encode()}
-    pages: dict[Path, Callable[[Any], str]] = {
-        root / "README.md": lambda row: f"book/chapters/{row.chapter}.ipynb",
-        root / "book" / "index.md": lambda row: f"#{row.label}",
-    }
-    for page, place in pages.items():
-        if page.exists():
-            text = page.read_text("utf-8")
-            for name, passage in passages(claims, place).items():
-                start, end = f"<!-- collected: {name} -->", "<!-- end -->"
-                if old := re.search(f"{start}.*?{end}", text, re.DOTALL):
-                    text = text.replace(old[0], f"{start}\n\n{passage}\n\n{end}")
-            files[page] = text.encode()
-    for _, output in outputs(root):
-        if name := output.get("metadata", {}).get("image/png", {}).get("save_as"):
-            image = base64.b64decode(output["data"]["image/png"])
-            files[root / "book" / "_static" / f"{name}.png"] = image
-    return files
-
-
-def publish(root: Path) -> None:
-    """Bring those files up to date."""
-    for path, content in derived_files(root).items():
-        with atomic(path) as scratch:
-            scratch.write_bytes(content)

@@ -66,8 +66,8 @@ def _typed(defaults: Mapping[str, Any], given: Mapping[str, str]) -> dict[str, A
 
 
 def linked_to_notebooks(text: str) -> str:
-    """Links between the chapters' sources, as links between their executed copies."""
-    return re.sub(r"(\]\(\w+)\.py([#)])", r"\1.ipynb\2", text)
+    """A source's links, as they must read in its executed copy."""
+    return re.sub(r"(\]\(\w+)\.py([#)])", r"\1.ipynb\2", text).replace("](../book/", "](../")
 
 
 def _joined(outputs: list[Any]) -> list[Any]:
@@ -87,7 +87,8 @@ def _tidy(notebook: Any) -> None:
     for place, cell in enumerate(notebook.cells):
         tags, cell.id, cell.metadata = cell.metadata.get("tags", []), f"cell-{place}", {}
         for folded in _FOLDS.keys() & tags:
-            tags = [*tags, "hide-cell"]
+            # The imports print the note on changed parameters, which must stay in sight.
+            tags = [*tags, "hide-input" if folded == "imports" else "hide-cell"]
             cell.metadata["mystnb"] = dict.fromkeys(_PROMPTS, _FOLDS[folded])
         if tags:
             cell.metadata["tags"] = tags

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from concurrent.futures import as_completed
 from pathlib import Path
 
-from booklib.build import claims, notebooks
+from booklib.build import claims, notebooks, quoted
 from booklib.build.delivery import check_room, copy_folder, deliver
 from booklib.build.kernels import Kernels
 from booklib.paths import BOOK_ROOT
@@ -36,7 +36,7 @@ def execute_chapters(sources: Sequence[Path], root: Path) -> None:
             print(f"[{done}/{len(jobs)}] executed {jobs[job].stem}", flush=True)
         print("Collecting the verdicts", flush=True)
         kernels.submit(execute, last).result()
-    claims.publish(root)
+    quoted.publish(root)
 
 
 def build(out: Path | None = None, chapters: Sequence[str] | None = None) -> Path:

@@ -4,7 +4,7 @@ import base64
 import html
 import inspect
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -27,6 +27,13 @@ _PIXELS_PER_INCH, _PHONE = 100, 340  # on the page; the room for a picture on a 
 def use_style() -> None:
     """Give the figures of this notebook the book's look."""
     plt.rcParams.update(STYLE)
+
+
+def note_if_changed(changed: bool) -> bool:
+    """Tell a reader who has changed a parameter that the text was not written for this run."""
+    if changed:
+        print("The text and the captions describe the default run; the outputs are from yours.")
+    return changed
 
 
 def run_of(experiment: str, scale: str, flags: str = "") -> str:
@@ -72,6 +79,18 @@ def say(text: str) -> None:
     markdown("\n\n".join(map(one_line, re.split(r"\n\s*\n", text.strip()))))
 
 
+def finding(text: str) -> None:
+    """Say one of the book's main findings, which the front page and the README then quote."""
+    markdown(one_line(text), finding=one_line(text))
+
+
+def not_run(names: Iterable[str]) -> str:
+    """Say which parts of an experiment have no result, if any, and return them for its verdict."""
+    if missing := ", ".join(names):
+        markdown(f"*Not run:* {missing}.")
+    return missing
+
+
 def show_code(*functions: Callable[..., Any]) -> None:
     """Show functions or classes from their source, so that the page has the code that ran."""
     source = "\n\n".join(map(inspect.getsource, functions))
@@ -82,12 +101,13 @@ def show_code(*functions: Callable[..., Any]) -> None:
     display(Markdown(f"```python\n{source}```\n\n*From {modules}.*"), metadata={"code": names})
 
 
-def _caption(caption: str, source: str) -> str:
-    return f"{one_line(caption)} *{source}*"
+def _credit(source: str) -> str:
+    """Set like the caption, which is a block quote at the top of the next Markdown cell."""
+    return f"> *{source}*"
 
 
 def table(
-    frame: pd.DataFrame, caption: str, source: str = HERE, formats: str | Sequence[str] = "z.3f"
+    frame: pd.DataFrame, source: str = HERE, *, formats: str | Sequence[str] = "z.3f"
 ) -> None:
     """Show a table, with one number format for all columns or one for each.
 
@@ -103,7 +123,7 @@ def table(
     cells = [list(map(text, row, forms)) for row in frame.itertuples(index=False)]
     lines = [list(map(str, frame.columns)), ["---"] * frame.shape[1], *cells]
     grid = "\n".join(f"| {' | '.join(line)} |" for line in lines)
-    markdown(f"{_caption(caption, source)}\n\n{grid}")
+    markdown(f"{grid}\n\n{_credit(source)}")
 
 
 def panels(count: int, size: tuple[float, float] = (3.35, 3.0)) -> list[Axes]:
@@ -124,9 +144,7 @@ def _pictures(figures: Sequence[Figure] = ()) -> list[tuple[str, dict[str, Any]]
     return pictures
 
 
-def show(
-    alt: str, caption: str, source: str = HERE, figure: Figure | None = None, save_as: str = ""
-) -> None:
+def show(alt: str, source: str = HERE, *, figure: Figure | None = None, save_as: str = "") -> None:
     """Show the open figures. ``alt`` describes them for those who cannot see them.
 
     With ``save_as``, the build also writes the figure to ``book/_static/<save_as>.png``.
@@ -134,12 +152,10 @@ def show(
     for image, about in _pictures([figure] if figure else []):
         about |= {"alt": alt} | ({"save_as": save_as} if save_as else {})
         display({"image/png": image, "text/plain": alt}, raw=True, metadata={"image/png": about})
-    markdown(_caption(caption, source))
+    markdown(_credit(source))
 
 
-def slider(
-    draw: Callable[[Any], str], values: Sequence[Any], name: str, caption: str, start: int = 0
-) -> None:
+def slider(draw: Callable[[Any], str], values: Sequence[Any], name: str, start: int = 0) -> None:
     """A slider over frames drawn in advance. ``draw`` makes a figure and returns its readout."""
     frames = []
     for place, value in enumerate(values):
@@ -149,15 +165,16 @@ def slider(
             f'data-least-text="{about["least_text"]}" src="data:image/png;base64,{image}">'
             for image, about in _pictures()
         )
-        hidden = "" if place == start else " hidden"
+        # JupyterLab strips the attribute `hidden` from a notebook that it has not run itself.
+        hidden = "" if place == start else ' style="display: none"'
         frames.append(f'<div class="frame"{hidden}><p>{readout}</p>{images}</div>')
     turn = (
         "this.closest('.slider').querySelectorAll('.frame')"
-        ".forEach((frame, i) => frame.hidden = i != this.value)"
+        ".forEach((frame, i) => frame.style.display = i == this.value ? '' : 'none')"
     )
     control = (
         f'<input type="range" min="0" max="{len(frames) - 1}" value="{start}" '
         f'autocomplete="off" oninput="{turn}">'
     )
     display(HTML(f'<div class="slider"><label>{name} {control}</label>{"".join(frames)}</div>'))
-    markdown(_caption(caption, HERE))
+    markdown(_credit(HERE))

@@ -1,12 +1,12 @@
-"""How a chapter judges a claim, checks a theorem, and lists what it has settled.
+"""How a chapter judges a claim, and checks a theorem.
 
-Each call shows its result on the page, and leaves the same words in the output's metadata. That is
-all that :mod:`booklib.build.claims` collects.
+Each call shows its result on the page, and leaves the same words in the output's metadata, where
+:mod:`booklib.build.claims` collects them.
 """
 
 import re
 from collections.abc import Mapping
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from booklib.pages.display import markdown, one_line
 
@@ -59,30 +59,30 @@ def _reasons_for_doubt(rivals: Trials, printed: Trials, doubts: Trials) -> str:
     return " ".join(sentence(words) for words, applies in reasons.items() if applies)
 
 
+def _paragraphs(parts: Mapping[str, tuple[str, str]]) -> str:
+    return "\n\n".join(f"**{name}.** {sentence(text)}" for name, text in parts.values() if text)
+
+
 def verdict(
     paper: Paper,
     item: str,
     *,
-    claim: str,
     ours: str,
-    rule: str,
     agrees: Any,
     rivals: Trials,
     printed: Trials | None = None,
     doubts: Trials | None = None,
     caveat: str = "",
     not_run: str = "",
-    question: str = "",
 ) -> None:
     """Judge a claim that numbers decide, from the values that the page has just printed.
 
-    The verdict is inconclusive if a rival passes, the paper's numbers fail, or a doubt applies.
+    The claim and its rule are prose, in a box above with the label ``verdict-PAPER-ITEM``. The
+    verdict is inconclusive if a rival passes, the paper's numbers fail, or a doubt applies.
 
     Args:
         item: Its name in the paper, such as "Table 1".
-        claim: What is claimed, with its conditions.
         ours: What we found, with the numbers and their intervals.
-        rule: What it takes to agree, with the tolerance.
         agrees: Whether the rule is met; ``None`` if there is no result.
         rivals: What one or more empty rivals score, and whether the same rule passes them:
             ``{f"A constant is right for {hits} of 20": rule(constant)}``.
@@ -91,8 +91,6 @@ def verdict(
             ``{"The interval includes the rule's limit": slope.includes(0.01)}``.
         caveat: What limits the claim although the rule is met.
         not_run: The part of the experiment that has no result. It never changes the verdict.
-        question: Makes this a headline of the front page: a plain question, to which agreement
-            answers yes.
     """
     if not rivals:
         raise ValueError(f"the rule for {item} needs a rival that it should fail")
@@ -105,62 +103,27 @@ def verdict(
         outcome = CAVEAT if caveat else REPRODUCED
     else:
         outcome = FAILED
-    word = outcome if paper in ("jin", "bartlett") else ANSWERS[outcome]
-    label = f"verdict-{paper}-{_slug(item)}"
-    parts = {  # by the column of claims.csv
-        "paper_value": ("Question" if paper == "ours" else "Claim", claim),
+    is_claim = paper in ("jin", "bartlett")
+    word = outcome if is_claim else ANSWERS[outcome]
+    found = {  # by the column of claims.csv
         "ours": ("Ours", ours),
-        "tolerance": ("Rule", rule),
-        "rivals": ("An empty rival", _scores(rivals, "This rival passes", "This rival fails")),
-        "printed": ("The paper's own numbers", _scores(printed or {}, "They pass", "They fail")),
         "doubt": ("Why we cannot tell", doubt),
         "caveat": ("Caveat", caveat),
         "not_run": ("Not run", not_run),
     }
-    body = "\n\n".join(f"**{name}.** {sentence(text)}" for name, text in parts.values() if text)
-    row = {"paper": paper, "item": item, "label": label, "verdict": word}
-    row |= {column: one_line(text) for column, (_, text) in parts.items()}
+    tried = {
+        "rivals": ("An empty rival", _scores(rivals, "This rival passes", "This rival fails")),
+        "printed": ("The paper's own numbers", _scores(printed or {}, "They pass", "They fail")),
+    }
+    row = {"paper": paper, "item": item, "label": f"verdict-{paper}-{_slug(item)}"}
+    row |= {"verdict": word, "answer": ANSWERS[outcome]}
+    row |= {column: one_line(text) for column, (_, text) in (found | tried).items()}
     markdown(
-        f"({label})=\n:::{{admonition}} Verdict on {item}: {word}\n"
-        f":class: verdict verdict-{_slug(ANSWERS[outcome])}\n\n{body}\n:::",
-        claims=[row | {"question": one_line(question), "answer": ANSWERS[outcome]}],
+        f"::::{{admonition}} {'Verdict' if is_claim else 'Answer'}: {word}\n"
+        f":class: verdict verdict-{_slug(ANSWERS[outcome])}\n\n{_paragraphs(found)}\n\n"
+        f":::{{dropdown}} Could anything have passed?\n{_paragraphs(tried)}\n:::\n::::",
+        claims=[row],
     )
-
-
-class Statement(NamedTuple):
-    """A definition or theorem, with the label of its box, its gist, and what the chapter did."""
-
-    item: str
-    label: str
-    says: str
-    ours: str
-    verdict: Literal["proved", "corrected", "explained"] = "proved"
-
-
-def settled(paper: Paper, *statements: Statement) -> None:
-    """List the statements of a chapter that proofs decide, rather than numbers."""
-    if unknown := {s.verdict for s in statements} - {"proved", "corrected", EXPLAINED}:
-        raise ValueError(f"a statement is proved, corrected or explained, not {unknown}")
-    rows = [
-        {"paper": paper, "item": s.item, "label": s.label, "verdict": s.verdict}
-        | {"paper_value": one_line(s.says), "ours": one_line(s.ours)}
-        for s in statements
-    ]
-    markdown("\n".join(map(as_list_item, rows)), claims=rows)
-
-
-def qualified(claim: Mapping[str, str]) -> str:
-    """What we found, with all that a reader must know beside it."""
-    parts = [claim["ours"], claim.get("doubt", ""), claim.get("caveat", "")]
-    if claim.get("not_run"):
-        parts.append(f"*Not run:* {claim['not_run']}")
-    return " ".join(sentence(part) for part in parts if part)
-
-
-def as_list_item(claim: Mapping[str, str]) -> str:
-    """A claim and its verdict, as a line of a Markdown list that links to its place."""
-    words = f"{sentence(claim['paper_value'])} *Ours:* {qualified(claim)}"
-    return f"- [{claim['item']}](#{claim['label']}): **{claim['verdict']}**. {words}"
 
 
 def check(item: str, holds: Any, *, altered: Mapping[str, Any]) -> None:
@@ -176,6 +139,5 @@ def check(item: str, holds: Any, *, altered: Mapping[str, Any]) -> None:
     if not altered or any(altered.values()):
         passed = [words for words, outcome in altered.items() if outcome]
         raise AssertionError(f"the check of {item} proves nothing: it also passes {passed}")
-    markdown(
-        f"**Check of {item}: passed.** The same check fails {', and '.join(altered)}.", checked=item
-    )
+    fails = ", and ".join(altered)
+    markdown(f"**{item}: check passed.** The same check fails {fails}.", checked=item)
