@@ -7,11 +7,12 @@
 # # How hard is your data?
 #
 # Suppose that you have a labelled data set and have not yet trained anything on it. How well can a
-# model do? Which labels are wrong? Would more data help? And what does the cover complexity, with
-# which this book began, add to those answers?
+# model do? Which labels are wrong? Would more data help? And what does the
+# [cover complexity](cover.py) add to those answers?
 #
 # After this chapter you can put these four questions to a data set of your own, and say how far
-# each answer can be trusted. The symbols are those of the [notation](../book/notation.md#notation-jin).
+# each answer can be trusted. The symbols are those of the
+# [notation](../book/notation.md#notation-jin).
 #
 # One command gives all four answers, and writes them to a page that you can pass on:
 #
@@ -19,16 +20,15 @@
 # paperlib cover plants.csv --label species --report plants.html
 # ```
 #
-# This chapter takes the same steps in Python, one at a time. Every number and every figure below
-# is computed from the data set that the first cell names. In the book, that is a set of small
-# pictures of handwritten digits. To get this page for your own file instead, run
+# This chapter takes the same steps in Python, one at a time. In the book it takes them on a set of
+# small pictures of handwritten digits. To get this page for your own file instead, run
 #
 # ```sh
 # paperlib notebook your_data -p data plants.csv -p label species --out plants.html
 # ```
 #
-# The parameters are [the command's options](../book/command.md): where a message below says
-# `--keep`, write `-p keep`. Only `--scale` goes by another name, `scaling`.
+# The parameters are [the command's options](../book/command.md) under the same names, except that
+# the scale is called `scaling`. The text explains how to read each result, whatever the data.
 
 # %% tags=["parameters"]
 data = "digits"  # a known name, a table, an .npz file, or a folder of pictures
@@ -48,7 +48,7 @@ skip = 0  # how many rows stand above the table
 header = ""  # "yes" or "no"
 sheet = ""  # of a workbook
 decimal = ""  # the decimal mark
-encoding = "utf-8"
+encoding = "utf-8"  # of a text file
 # Pictures.
 resize = 0  # the side to resize them to
 features = ""  # a pretrained backbone, such as resnet18
@@ -60,19 +60,20 @@ exact = False  # on large data too, measure from every point
 device = ""  # cpu or cuda
 suspects = ""  # a CSV file for all points, the most suspicious first
 report = ""  # an HTML file for the command's report
-planted = 0.05  # the share of labels that a trial below spoils; 0 skips it
+planted = 0.05  # the share of labels that a trial below spoils, from 0.0 to 0.5
 
 # %% tags=["imports"]
 import math
 from dataclasses import replace
 from pathlib import Path
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
 from booklib.data.changes import with_wrong_labels
-from booklib.pages.display import panels, say, show, use_style
-from booklib.pages.parameters import read_options
+from booklib.pages.display import panels, show, use_style
+from booklib.pages.parameters import WithoutFlags, read_options
 from paperlib import cover_complexity
 from paperlib.audit.export import check_targets, write_suspects
 from paperlib.audit.findings import assess
@@ -106,11 +107,20 @@ report, suspects = (Path(name) if name else None for name in (report, suspects))
 check_targets([data, test], report, suspects)
 
 # %% [markdown]
+# This copy of the page was computed from the following input.
+
+# %%
+print(f"Data: {data!r}")
+if test:
+    print(f"Test set: {test!r}")
+
+# %% [markdown]
 # ## From a file to points
 #
 # Everything that follows rests on distances, so each example must first become a point of the unit
 # cube. For a picture that is easy: every pixel is a coordinate, and one common factor brings them
-# all into $[0, 1]$. A table needs more care, and follows [one rule](../book/command.md#rule-for-tables).
+# all into $[0, 1]$. A table needs more care, and follows
+# [one rule](../book/command.md#rule-for-tables).
 #
 # - **Identifiers are left out.** A patient's number says nothing about the patient. But files are
 #   often sorted by class, and then neighbouring numbers share a label, so that measuring them would
@@ -122,8 +132,8 @@ check_targets([data, test], report, suspects)
 # - **Each column is mapped to $[0, 1]$ by itself.** Otherwise a mass in grams would drown a length
 #   in metres, merely because of the units.
 #
-# `read` opens the data, and `assess` applies the rule and measures. The result prints as the
-# command's summary.
+# `read` opens the data, and `assess` applies the rule and measures. The result is the command's
+# summary, which we show with its advice put in terms of this page's parameters.
 
 # %%
 sets = read(data, test or None, options)
@@ -131,7 +141,7 @@ found = assess(
     sets, scale=scaling, weighted=weighted, exact=exact, device=device or None
 )
 cover = found.cover
-found
+WithoutFlags(found)
 
 # %% [markdown]
 # Read the first lines before any of the numbers. They say how many points and features were
@@ -151,8 +161,9 @@ found
 #
 # The second is the **expected error** of a plain dense network. It comes from *cross-validation*:
 # the points are dealt into five folds, and each fold is judged by a very small network that learned
-# from the other four. [The chapter on the conjectures](conjectures.py#best-predictor) compares this
-# estimate with trained networks on many real data sets, and the range comes from its misses there.
+# from the other four. If there is a test set, the network is judged on that.
+# [The reproduction report](validation.py) compares this estimate with trained networks on many real
+# data sets, and the range comes from its misses there.
 #
 # On a table, the model to try next is usually not a network but *gradient boosting*, a sum of many
 # small decision trees. So a table also gets the error of that, on the same folds.
@@ -167,29 +178,16 @@ else:
 if cover.boosting_error is not None:
     print(f"Boosting: {cover.boosting_error:.1%}")
 
-# %% tags=["remove-input"]
-if not cover.expected_error:
-    say("""
-        The estimate is withheld for this data, for the reason printed above. The
-        majority error still stands, as the mark that any model has to beat.
-    """)
-elif high < cover.majority_error:
-    say(f"""
-        Even the upper end of the range, {high:.1%}, lies below the majority error
-        of {cover.majority_error:.1%}. So these features do tell the classes apart,
-        and training a model is worth the effort.
-    """)
-else:
-    say(f"""
-        The range reaches up to {high:.1%}, which is no better than the majority
-        error of {cover.majority_error:.1%}. So we cannot promise that a network
-        will be right more often than a constant answer.
-    """)
-
 # %% [markdown]
-# This is an estimate for one kind of model, and no limit on all of them. On pictures, a
-# convolutional or pretrained network knows that neighbouring pixels belong together, and may do far
-# better. The parameter `features` asks the same question of a pretrained network's features.
+# Compare the upper end of the network's range with the first line. If even that end lies below the
+# majority error, the features do tell the classes apart, and training a model is worth the effort.
+# If it does not, we cannot promise that a network will be right more often than a constant answer.
+# Where the estimate cannot be trusted, say on very few points, the second line gives a reason in
+# place of a number. The majority error is then still the mark that any model has to beat.
+#
+# The expected error is an estimate for one kind of model, and no limit on all of them. On pictures,
+# a convolutional or pretrained network knows that neighbouring pixels belong together, and may do
+# far better. The parameter `features` asks the same question of a pretrained network's features.
 #
 # (rows-in-groups)=
 # ### When rows are not independent
@@ -253,33 +251,28 @@ for suspect in doubtful:
 # %% tags=["remove-input"]
 if doubtful and found.noun == "picture":
     rows = math.ceil(len(doubtful) / 3)
-    (frame,) = panels(1, (3.35, 1.3 * rows))
-    grid = frame.figure
-    frame.remove()
+    figure = plt.figure(figsize=(3.35, 1.3 * rows))
     for place, suspect in enumerate(doubtful, 1):
-        axes = grid.add_subplot(rows, 3, place)
+        axes = figure.add_subplot(rows, 3, place)
         axes.imshow(thumbnail(suspect.point), cmap="gray", interpolation="nearest")
         axes.set_title(f"no. {place}")
         axes.set_axis_off()
     show("The pictures with the most suspicious labels")
-elif not doubtful:
-    say("""
-        No label is doubtful enough to count. That clears the labels only if the
-        classifiers have learned something, which the trial below puts to the test.
-    """)
 
 # %% [markdown]
-# > FIXME-PLACE The suspects, in the order of the list above. Would you label them so?
+# > Suspects that are pictures are shown here, in the order of the list. Would you label them so?
 #
-# A suspect is a reason to look, and no proof. Where two classes truly overlap, correct labels get
+# Each entry of the list names a point, its label in brackets, and the class that it looks like. A
+# suspect is a reason to look, and no proof. Where two classes truly overlap, correct labels get
 # high scores too, and deleting those points would only make the data look easier than it is. Go
 # back to the source of each one. The summary also names the **closest pair** with different labels,
 # which is the pair that sets [the gap of the sample](label_sets.py#gap-from-above). At distance 0
-# it is one point under two labels, and then all such points are listed.
+# it is one point under two labels, and the summary then lists the first few such points.
 #
-# Would this list notice a wrong label in *this* data? We can try. The next cell takes a copy of the
-# training labels, spoils a few of them at random, and ranks the points again. If $m$ labels were
-# spoiled, a perfect ranking has them in its first $m$ places.
+# An empty list clears the labels only if the classifiers have learned something. So would the list
+# notice a wrong label in *this* data? We can try. The next cell takes a copy of the training
+# labels, spoils a few of them at random, and ranks the points again. If $m$ labels were spoiled, a
+# perfect ranking has them in its first $m$ places.
 
 # %%
 sample, rows = found.sample, found.sample.kept[0]
@@ -293,59 +286,48 @@ if m and set(spoiled) == set(y):
         again, cover.resolved, copied=0, device=options.device
     ).ranking
     hits = ranking.query("set == 'train'").row[:m].isin(rows[spoiled != y]).sum()
-    print(f"Spoiled on purpose: {m:,}. Of those, in the first {m:,}: {hits:,}")
-
-# %% tags=["remove-input"]
-if m and set(spoiled) == set(y):
-    say(f"""
-        That is {hits / m:.0%} of them, where a ranking by chance would find about
-        {m / len(y):.0%}. The higher this share, the more the list of suspects above
-        is worth. Read it as an upper mark, though: labels spoiled at random are the
-        easy case, since people mostly confuse classes that look alike.
-    """)
+    print(f"Spoiled on purpose: {m:,}")
+    print(f"Of those, in the first {m:,} places: {hits:,} ({hits / m:.0%})")
+    print(f"A ranking by chance would find about {m / len(y):.0%}")
 else:
-    say("The trial was skipped: it would spoil no label, or wipe out a class.")
+    print("No trial: it would spoil no label, or wipe out a class")
 
 # %% [markdown]
+# The further the share that was found lies above that of chance, the more the list of suspects is
+# worth. If the two are close, the list tells you nothing about this data. Even a high share is
+# optimistic: labels spoiled at random are the easy case, since people mostly confuse classes that
+# look alike.
+#
 # ## 3. Would more data help?
 #
 # Labels cost money, so we would like to know what more of them would buy. We cannot measure data
 # that we do not have, but we can go the other way: hide part of the training set, and estimate the
 # error afresh from an eighth, a quarter and a half of it. Errors often fall roughly like a power of
 # the number $n$ of training points. So we fit $a / n^b$ to the estimates and carry the trend on, a
-# little flattened, to four times the present size. [The same forecast was
-# tested](conjectures.py#more-data) on other data sets, by
-# hiding their largest sizes.
+# little flattened, to four times the present size. The same forecast [was tested](validation.py) on
+# other data sets, by hiding their largest sizes.
 
 # %%
 curve = cover.learning_curve()
 for size, estimate in zip(curve.sizes, curve.errors, strict=True):
     print(f"{size:,} training points: {estimate:.1%}")
+if curve.forecast:
+    size, error, low, high = curve.forecast
+    print(f"Forecast for {size:,}: {error:.1%}, likely {low:.1%} to {high:.1%}")
+else:
+    print("No forecast: see the summary's line on more data")
 
-# %% tags=["remove-input"]
 if len(curve.sizes) > 1:
     curve.draw(panels(1)[0])
-    caption = "Each dot is an estimate from that many training points."
-    if curve.forecast:
-        caption += " The bar is the range of the forecast."
     show("The expected error against the number of training points")
-if not (ahead := curve.forecast):
-    say("There is no forecast for this data. The summary's line on it says why.")
-else:
-    now = curve.errors[-1]
-    say(
-        f"""With {ahead.size:,} training points we expect {ahead.error:.1%}, against
-        {now:.1%} now. The range of that forecast, {ahead.low:.1%} to
-        {ahead.high:.1%}, """
-        + (
-            "lies wholly below today's error, so more data is likely to help."
-            if ahead.high < now
-            else "includes today's error, so a gain is not assured."
-        )
-    )
 
 # %% [markdown]
-# > FIXME-PLACE FIXME caption
+# > The learning curve, which is drawn if there are at least two estimates. Each dot is an estimate
+# > from that many training points, and a bar marks the range of a forecast.
+#
+# Compare the forecast's range with the line above it, which is today's error. If the whole range
+# lies below that error, more data is likely to help. If the range includes it, a gain is not
+# assured.
 #
 # A curve that still falls at its right end says that the training set has gaps, which new points
 # would fill. A curve that has gone flat well above 0 says that the trouble lies elsewhere: the
@@ -355,33 +337,35 @@ else:
 # ## 4. What is its cover complexity?
 #
 # [Cover complexity](cover.py#jin-definition-2-5) is $CC = (1 - \rho) / CD$. Both parts are mean
-# distances,
-# divided by the cube's diagonal $\sqrt d$. The numerator is the **reach**: how far a new point lies
-# from the nearest training point. The denominator is the **lead**: how much further away the other
-# classes lie than the point's own. The diagonal cancels, so $CC$ is reach over lead.
+# distances divided by the cube's diagonal $\sqrt d$. The diagonal cancels, which leaves
+#
+# $$
+# CC = \frac{\mathbb E[R]}{R_\text{other} - R_\text{own}}.
+# $$
+#
+# The numerator is the mean distance from a new point to the nearest training point. The denominator
+# is the extra distance to another class: how much further away it lies, on average, than the
+# point's own class does.
 
 # %%
-reach = np.average(cover.distances.min(axis=1), weights=cover.weights)
-lead = cover.cover_difference * np.sqrt(cover.dimension)
-print(f"reach {reach:.3g}, lead {lead:z.3g}")
+nearest = np.average(cover.distances.min(axis=1), weights=cover.weights)
+extra = cover.cover_difference * np.sqrt(cover.dimension)
+print(f"Distance to the nearest training point: {nearest:.3g}")
+print(f"Extra distance to another class: {extra:z.3g}")
 if cover.resolved:
-    print(f"CC = {reach / lead:.3g} ({cover.interval_text})")
+    print(f"CC = {nearest / extra:.3g} ({cover.interval_text})")
+else:
+    print("No CC: the extra distance is not clearly above 0")
+
+# %% [markdown]
+# More data would shorten the first distance, and classes that stood further apart would lengthen
+# the second. Either change lowers $CC$.
+#
+# If the extra distance is not clearly above 0, we give no ratio. The sample then does not show that
+# a point's own class is any nearer to it than the others are. A network may still learn the task,
+# if the labels depend on a few features that the others drown in the distance.
 
 # %% tags=["remove-input"]
-if cover.resolved:
-    say(f"""
-        So a new point typically lies {reach:.3g} from the training set, and the
-        other classes lie on average {lead:.3g} further from it than its own does.
-        More data would shorten the reach. Classes that stood further apart would
-        lengthen the lead.
-    """)
-else:
-    say("""
-        The lead cannot be told from 0 here, so we give no ratio. As far as this
-        sample shows, a point's own class is no nearer to it than the others are.
-        A network may still learn the task, if the labels depend on a few features
-        that the others drown in the distance.
-    """)
 left, right = panels(2)
 cover.draw_curve(left)
 left.legend(loc="lower left", bbox_to_anchor=(-0.1, 1), ncols=2, columnspacing=0.5)
@@ -395,35 +379,37 @@ show("The cover curves, and a heat map of the cover between classes")
 # > training points of each class cover each class.
 #
 # In the first figure, the solid curve is [$h(r)$](cover.py#jin-equation-2), and the area above it
-# is the
-# reach. The dashed curve counts only the training points of a point's own class. It agrees with the
-# solid one as far as the nearest points have the right labels. The dotted curve counts those of one
-# other class at a time. The mean horizontal distance between the dashed and the dotted curve is
-# the lead. In the heat map, the diagonal is bright when each class covers itself well, and a
-# bright cell *off* the diagonal marks two classes that lie close together. The summary names the
-# closest of them as the hardest pairs.
+# is $\mathbb E[R]$. The dashed curve counts only the training points of a point's own class. It
+# agrees with the solid one as far as the nearest points have the right labels. The dotted curve
+# counts those of one other class at a time. The mean horizontal distance between the dashed and the
+# dotted curve is the extra distance, exactly so if the classes are of equal size. In the heat map,
+# the diagonal is bright when each class covers itself well, and a bright cell *off* the diagonal
+# marks two classes that lie close together. The summary names the closest of them as the hardest
+# pairs.
 #
-# It is tempting to read $CC$ as a grade of difficulty, but [it does not reliably rank different
-# data sets, nor different features of one set](representations.py#comparing-cc): a lower value can
-# go with a higher error. Use
-# it to compare samples with the same features and classes, such as this year's data with last
-# year's. To choose between features, compare their expected errors.
+# It is tempting to read $CC$ as a grade of difficulty, but it
+# [does not reliably rank](representations.py#comparing-cc) different data sets, nor different
+# features of one set: a lower value can go with a higher error. Use it to compare samples with the
+# same features and classes, such as this year's data with last year's. To choose between features,
+# compare their expected errors.
 #
-# Copies deserve a last word. A point with an exact twin has a reach of 0, and a classifier gets it
-# right for free. The summary counts such points and names them in groups. If they arose by
-# accident, say by merging two files, remove them and measure again.
+# Copies deserve a last word. A point with an exact twin is at distance 0 from the training set, and
+# a classifier gets it right for free. The summary counts such points and names them in groups. If
+# they arose by accident, say by merging two files, remove them and measure again.
 #
 # ## Keeping the results
 #
 # The parameters `suspects` and `report` write the command's two files. The first lists every point
-# in order of suspicion, with the row numbers that a spreadsheet shows, and marks the suspects.
+# in order of suspicion, with the row numbers that a spreadsheet shows, and marks the suspects. The
+# second is the page that `paperlib cover` writes, so its advice is for that command.
 
 # %%
 if suspects:
     write_suspects(found, suspects)
+    print(f"Wrote {suspects}")
 if report:
     write_report(found, report)
-print("Wrote", *[file for file in (suspects, report) if file] or ["no file"])
+    print(f"Wrote {report}")
 
 # %% [markdown]
 # If your data is already in memory, one call is enough. A data frame follows the same rule as a
@@ -443,7 +429,8 @@ print("Wrote", *[file for file in (suspects, report) if file] or ["no file"])
 # - A label is suspect when classifiers that never saw the point contradict it. Spoiling labels on
 #   purpose shows how far that test can be trusted on the data at hand.
 # - Estimates from parts of the training set show whether the error is still falling.
-# - Cover complexity is reach over lead. It compares samples of one task, and not different tasks.
+# - Cover complexity is the distance to the nearest training point over the extra distance to
+#   another class. It compares samples of one task, and not different tasks.
 #
 # Once you have trained a model, [the next chapter](your_model.py) asks what can be proved about
 # it.
@@ -454,15 +441,16 @@ print("Wrote", *[file for file in (suspects, report) if file] or ["no file"])
 # :class: exercise
 #
 # Imagine a file, with no point under two labels, that was pasted below itself by mistake. It is
-# measured without a test set. What happens to the reach, to $CC$ and to the error of the nearest
-# neighbour? What would happen to a wrong label?
+# measured without a test set. What happens to $\mathbb E[R]$, to $CC$ and to the error of the
+# nearest neighbour? What would happen to a wrong label?
 # :::
 #
 # :::{dropdown} Solution
-# Leaving one point out leaves its twin in, at distance 0. So the reach is 0, and $CC$ is 0 however
-# hard the task is. The nearest neighbour is the twin, which has the same label, so its error is 0
-# too. A wrong label is copied along with its row, and its twin now vouches for it. None of this
-# says anything about new data, which is why the summary warns of copies before it gives a number.
+# Leaving one point out leaves its twin in, at distance 0. So $\mathbb E[R]$ is 0, and $CC$ is 0
+# however hard the task is. The nearest neighbour is the twin, which has the same label, so its
+# error is 0 too. A wrong label is copied along with its row, and its twin now vouches for it. None
+# of this says anything about new data, which is why the summary warns of copies before it gives a
+# number.
 # :::
 #
 # :::{admonition} A harmless number?
@@ -475,10 +463,10 @@ print("Wrote", *[file for file in (suspects, report) if file] or ["no file"])
 #
 # :::{dropdown} Solution
 # Count distances in rows, since a common factor cancels in $CC$. Every row has a neighbour of its
-# own class 1 away, so the reach is 1. Only the two rows at the border have an equally near
+# own class 1 away, so $\mathbb E[R] = 1$. Only the two rows at the border have an equally near
 # neighbour of the other class, and each of these ties is lost half of the time, so the error is
 # $1/n$. The other class lies between 1 and $n/2$ rows away, on average about $n/4$. That is also
-# about the lead, so $CC \approx 4/n$.
+# about the extra distance, so $CC \approx 4/n$.
 #
 # By both measures the task could hardly be easier. Yet a new patient gets the next free number,
 # whatever the diagnosis, so the model is useless. The column describes how the file was sorted, and

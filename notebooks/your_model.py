@@ -12,14 +12,15 @@
 # measurement in the result, and say what each guarantee rests on. The symbols are those of the
 # [notation](../book/notation.md#notation-jin).
 #
-# As it stands in the book, the page trains a small network on scikit-learn's handwritten
-# digits. Every number on it is computed from the data and the model that the parameters name,
-# so you can turn it into a report on yours:
+# As it stands in the book, the page trains a small network on scikit-learn's handwritten digits.
+# The text explains how to read each result, whatever the data and the model, so you can turn the
+# page into a report on yours:
 #
 # ```sh
 # paperlib notebook your_model \
 #     -p data train.csv -p test test.csv \
-#     -p label species -p model my_model.py
+#     -p label species -p model my_model.py \
+#     --out my_model.html
 # ```
 #
 # The file `my_model.py` is run as Python, and may import the files beside it. It must define a
@@ -45,7 +46,7 @@ na_label = ""  # tables: is a label such as NA "missing" or a "class"?
 label_case = ""  # tables: "keep" or "ignore" the case of labels
 separator = ""  # text tables: the character between cells
 decimal = ""  # text tables: the decimal mark
-encoding = "utf-8"  # text tables
+encoding = "utf-8"  # text tables: the encoding
 skip = 0  # tables: lines above the header
 header = ""  # tables: "yes" or "no"
 sheet = ""  # workbooks: the sheet
@@ -67,8 +68,8 @@ import torch
 from scipy.spatial.distance import cdist
 from torch import nn
 
-from booklib.pages.display import say, show, use_style
-from booklib.pages.parameters import read_options
+from booklib.pages.display import show, use_style
+from booklib.pages.parameters import read_options, without_flags
 from paperlib import (
     InputError,
     certify,
@@ -84,7 +85,7 @@ from paperlib.inputs.arrays import as_labelled
 from paperlib.inputs.frames import read_frames
 from paperlib.models.classifier import Classifier
 from paperlib.models.running import as_module
-from paperlib.reporting.rounding import outward, round_down
+from paperlib.reporting.rounding import outward
 from paperlib.training.loop import train
 from paperlib.training.networks import dense_network
 
@@ -121,7 +122,8 @@ def as_tensor_images(pixels):
 
 def examples(part):
     """A set's points as the model takes them, its labels, and each one's name."""
-    print(*part.notes, sep="\n", end="\n" if part.notes else "")
+    for note in part.notes:
+        print(without_flags(note))
     rows = range(len(part.y))
     names = np.array([*map(part.name if part.files else part.number, rows)])
     known_images = data.lower() in SOURCES and not Path(data).exists()
@@ -168,13 +170,25 @@ def tried_on(network, x, classes):
 
 
 # %% [markdown]
+# This copy of the page was computed from the following input.
+
+# %%
+print(f"Data: {data!r}")
+if test:
+    print(f"Test set: {test!r}")
+if model:
+    print(f"Model: {model!r}")
+else:
+    print("Model: a network that is trained below")
+
+# %% [markdown]
 # ## The data
 #
-# A guarantee is about points that the model has never met, so we need some that played no part
-# in training it or in choosing it. If the network is trained here, we hold out a random quarter
-# of the data. If you bring a trained model, only you know which points it has not seen, and you
-# must name them with `test`. Rows that belong together, such as the visits of one patient,
-# [form a group](your_data.py#rows-in-groups), and stay on one side.
+# A guarantee is about points that the model has never met, so we need some that played no part in
+# training it or in choosing it. If the network is trained here and there is no test set, we hold
+# out a random quarter of the data. If you bring a trained model, only you know which points it has
+# not seen, and you must name them with `test`. Rows that belong together, such as the visits of one
+# patient, [form a group](your_data.py#rows-in-groups), and stay on one side.
 #
 # Your model gets its inputs as you would give them to it. An `.npz` file is passed on as it is.
 # Pictures arrive as torchvision's `ToTensor` delivers them, with the channels first and values in
@@ -208,7 +222,8 @@ print(f"{len(classes)} classes")
 # units of its inputs.
 
 # %%
-network, scaled = load(model) if model else None, None
+network = load(model) if model else None
+scaled = None
 table = {"keep": sets.train.keep, "group": sets.train.group}
 inputs = model_inputs(network, [(raw, y), (raw_test, y_test)], **table)
 x, x_test = inputs.points
@@ -255,7 +270,8 @@ if model and inputs.names and not len(getattr(network, "feature_names_in_", ()))
 # ## The certificate
 #
 # One call now does all the work. It reads the model, measures it on both sets, and tries each
-# bound. `row_names` makes it speak of points as your files do, and `features` is our scaling.
+# bound. `row_names` makes it speak of points as your files do, and `features` passes on the scaling
+# of a network that was trained here.
 
 # %%
 result = certify(
@@ -280,31 +296,24 @@ result
 #
 # The test error is a measurement: we ran the model, in evaluation mode and in its own
 # arithmetic, and counted. By itself it promises nothing, because another test set would give
-# another count. The line "Best bound" turns a count into a promise about the share of right
-# answers among all future points from the same source. Hold it against the "Majority error",
-# which a model reaches without learning anything.
-
-# %% tags=["remove-input"]
-wrong = round(result.test_error * len(y_test))
-limit = result.bounds["Held-out labels"]
-if limit.value is None:
-    promise = f"No limit follows from that count, because {limit.reason}."
-else:
-    promise = f"""From the test labels, the
-    [Clopper-Pearson limit](#tool-clopper-pearson) says that the true accuracy is
-    at least {round_down(limit.value, 4):.2%}, with {1 - result.delta:.0%}
-    confidence, if the rows are independent draws. What it gives up is the price
-    of having only so many of them."""
-if result.best is None:
-    winner = "No bound guarantees more than guessing, so none is named the best."
-elif result.best is limit:
-    winner = "No theorem of either paper promises more, so this is the best bound."
-else:
-    winner = f"The bound called {result.best.name} promises more."
-say(f"""The model was wrong on {wrong:,} of {len(y_test):,} test points.
-{promise} {winner}""")
-
-# %% [markdown]
+# another count.
+#
+# The line "Best bound" is a promise about all future points from the same source. Each bound is
+# stated with 95% confidence and assumes that the rows are independent draws, and this line names
+# the one that promises the most.
+#
+# - **"Held-out labels"** is the [Clopper-Pearson limit](tools.py#tool-clopper-pearson), which turns
+#   the count into a lower bound on the true accuracy. It lies below the measured accuracy, and the
+#   difference is the price of having only so many test points. If it is the best, then no theorem
+#   of either paper promises more.
+# - **Any other name** is that of a bound that promises more than the test labels do. What else it
+#   assumes is explained [below](#what-the-theorems-say).
+# - **"none holds"** means that no bound guarantees more than guessing would. The details give the
+#   reason for each.
+#
+# Hold the promise against the "Majority error", which takes no learning at all. A guaranteed
+# accuracy of 90% is worth little if always answering the largest class errs on only 6%.
+#
 # "With 95% confidence" is a statement about the procedure: of all the samples that you might
 # have drawn, at most one in twenty would lead it to a false promise. That holds for each bound
 # on its own. If you report the best of several, their risks add up, by the
@@ -328,9 +337,10 @@ say(f"""The model was wrong on {wrong:,} of {len(y_test):,} test points.
 #
 # That is the point's *certified radius*. The line "Robust accuracy" gives, for up to three radii,
 # the share of test points whose certified radius is at least that large. For a fully connected
-# network `certify` does a little better than the formula, since it bounds each difference of
-# logits directly. It also gives up a sliver of each lead, 16 times the largest rounding error that
-# it sees in the model's precision.
+# network `certify` does a little better than the formula, since it bounds each difference of logits
+# directly. It also gives up a sliver of each lead, 16 times the largest rounding error that it sees
+# in the model's precision. If the line is missing, the model has no Lipschitz bound, and a note in
+# the certificate says why.
 #
 # How much does such a proof give away? We can bracket the truth from the other side by finding
 # changes that do alter the answer. From each test point we walk straight towards the nearest
@@ -354,44 +364,52 @@ right = answer == y_test[tried]
 found = np.where(right, other * apart.min(1), 0)
 proved = result.radii[tried]
 print(f"{(found < proved).sum()} of {len(tried)} points flip inside their radius")
-
-# %% tags=["remove-input"]
 assert (found >= proved).all()
-lengths = np.r_[found, proved, result.resolution * 1e6]
+
+# %% [markdown]
+# That count must be 0, or the proof would be wrong. To see how much room there is, we compare the
+# two lengths at the points that have both a flip and a useful certified radius, which is one of at
+# least a millionth of the data's range. Then we draw, for a range of radii, the share of points
+# that stay right by either account.
+
+# %%
+both = (proved >= result.resolution) & np.isfinite(found)
+print(f"points with a useful radius and a flip: {both.sum()}")
+if both.any():
+    print("median certified radius:", outward(np.median(proved[both]), up=False))
+    print("median distance to a flip:", outward(np.median(found[both]), up=True))
+
+data_range = result.resolution * 1e6
+lengths = np.r_[found, proved, data_range / 100, data_range]
 lengths = lengths[np.isfinite(lengths) & (lengths >= result.resolution)]
 radii = np.geomspace(lengths.min() / 2, lengths.max() * 1.1, 400)
-for lengths, name, line in [
-    (found, "no flip found", "--"),
-    (proved, "proved", "-"),
-]:
-    shares = (lengths >= radii[:, None]).mean(1)
-    plt.step(radii, shares, line, where="pre", label=name)
+share_unflipped = (found >= radii[:, None]).mean(1)
+share_proved = (proved >= radii[:, None]).mean(1)
+
+# %% tags=["remove-input"]
+plt.step(radii, share_unflipped, "--", where="pre", label="no flip found")
+plt.step(radii, share_proved, "-", where="pre", label="proved")
 plt.xscale("log")
 plt.xlabel("radius of the change")
 plt.ylabel("share of test points that stay right")
-plt.ylim(0, 1.02)
-plt.legend()
+plt.ylim(-0.02, 1.02)
+plt.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2)
 show("Two curves of robust accuracy against the radius, the proved one below")
-both = (proved >= result.resolution) & np.isfinite(found)
-if result.lipschitz is None:
-    say("""This model has no Lipschitz bound, for the reason in the certificate's
-    note. So nothing is proved at any radius, and only the dashed curve tells us
-    anything.""")
-elif not both.any():
-    say("""No point has both a useful certified radius and a flip that we could
-    find, so the curves leave the truth open.""")
-else:
-    say(f"""The solid curve is what is proved, and the dashed one is what survived
-    our search. Among the points that have both, the median certified radius is
-    {outward(np.median(proved[both]), False)}, and the median distance to a flip is
-    {outward(np.median(found[both]), True)}. The room between the curves has two
-    causes, which this figure cannot tell apart: a Lipschitz bound must allow for
-    the steepest place anywhere, and a straight walk need not find the nearest
-    flip.""")
 
 # %% [markdown]
-# > FIXME-PLACE The true robust accuracy on these points lies between the two curves.
+# > The solid curve is what is proved, and the dashed one is what survived our search. The true
+# > robust accuracy on these points lies between the two.
 #
+# The closer the curves are, the less the proof gives away. Room between them has two causes, which
+# the figure cannot tell apart: a Lipschitz bound must allow for the steepest place anywhere, and a
+# straight walk need not find the nearest flip.
+#
+# If the solid curve lies at 0 throughout, nothing is proved at any of these radii. That is always
+# so for a model without a Lipschitz bound. If the dashed curve never falls, the walk found no flip,
+# as happens when the model gives every point the same answer. A search that finds nothing proves
+# nothing, so only the solid curve is a guarantee.
+#
+# (what-the-theorems-say)=
 # ### What do the theorems say?
 #
 # The rest of the certificate is folded away, because on most models the two papers' theorems
@@ -399,14 +417,6 @@ else:
 
 # %%
 result.details()
-
-# %% tags=["remove-input"]
-held = [name for name, bound in result.bounds.items() if bound.status == "holds"]
-say(
-    f"Of the {len(result.bounds)} bounds, these hold here: {', '.join(held)}."
-    if held
-    else f"None of the {len(result.bounds)} bounds holds here."
-)
 
 # %% [markdown]
 # A bound **holds** if it is true with the stated confidence and says something. It is
@@ -420,9 +430,9 @@ say(
 # smoothness [$\delta_f$](smoothness.py#jin-definition-2-16), which the line "Smoothness" brackets.
 # The first half needs the true separation gap $\delta_0$, which
 # [no sample can supply](label_sets.py#gap-from-above). So they apply only once you assume a value
-# with `delta_0`, and are only as true as that assumption and one more: that each training point
-# has just one correct label. The line "Separation gap" is the most that you could assume.
-# [Theorem 3.3](bounds.py#jin-theorem-3-3) is no promise about accuracy, but a ceiling on
+# with `delta_0`, and are only as true as that assumption and one more: that each training point has
+# just one correct label. The line "Separation gap" is the most that you could assume.
+# [Theorem 3.3](bounds.py#jin-theorem-3-3) is no promise about accuracy, but an upper bound on
 # $\delta_f$. The theorems are stated on the unit cube; if your inputs lie outside it, they are
 # applied to a cube around the training set.
 #
@@ -445,22 +455,23 @@ say(
 #
 # By default the lender is a set of [prototypes](cover_certificate.py). With `-p lender network` it
 # is a network that [picks its own training set](picked_network.py): a fresh copy of your model or,
-# for a table, a small dense one. That takes longer, and can be far better on pictures. The lender
-# gets the points as they were read, since a scale that was fitted to the training set would void
-# its bound.
+# for a table or without a model file, a small dense one. That takes longer, and can be far better
+# on pictures. The lender gets the points as they were read, since a scale that was fitted to the
+# training set would void its bound.
 
 # %%
 if lender == "prototypes":
     certified = cover_certificate(raw, y, device=options.device, **table)
 elif lender == "network":
-    start = network
+    learner = network
     if inputs.names or not model:
         layers = nn.LazyLinear(64), nn.ReLU(), nn.Linear(64, len(classes))
-        start = nn.Sequential(nn.Flatten(), nn.LazyBatchNorm1d(), *layers)
-    certified = pick_to_learn(start, raw, y, device=options.device, **table)
+        learner = nn.Sequential(nn.Flatten(), nn.LazyBatchNorm1d(), *layers)
+    certified = pick_to_learn(learner, raw, y, device=options.device, **table)
 
 if lender != "none":
     answers = classifier.answers(x_test)
+    print(f"majority error: {result.majority_error:.3f}")
     print("if the rows are independent draws:")
     print(f"the lender: error <= {outward(certified.bound, True)}")
     try:
@@ -470,8 +481,14 @@ if lender != "none":
         print(f"your model: no bound, because {error}")
 
 # %% [markdown]
-# In your own code, that is `certified.bound_for(model, x_unlabelled)`. Expect it to be weaker than
-# the limit from the test labels. It is the one to use when inputs are plentiful and labels are not.
+# The last line is the borrowed bound, or the reason why there is none. It is worth having only if
+# it lies below the majority error, and a bound of 1 says nothing at all. If the lender's own bound
+# is low and the borrowed one is high, the two classifiers often disagree, or there are too few test
+# inputs to show that they do not. With `-p lender none` the cell prints nothing.
+#
+# In your own code, the call is `certified.bound_for(model, x_unlabelled)`. Expect its bound to be
+# weaker than the limit from the test labels. It is the one to use when inputs are plentiful and
+# labels are not.
 #
 # ## Why the result can be trusted
 #

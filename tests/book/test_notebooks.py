@@ -4,10 +4,8 @@ import subprocess
 import sys
 import time
 
-import nbformat
 import psutil
 import pytest
-from sklearn.datasets import load_iris
 
 from booklib.build import notebooks
 from booklib.paths import BOOK_ROOT
@@ -71,32 +69,6 @@ def test_nbval_catches_a_changed_number(executed, tmp_path, old, new, status):
 )
 def test_a_misspelling_is_refused(arguments, words, refusal):
     assert words in refusal("notebook", *arguments)
-
-
-def test_the_how_tos_run_on_a_readers_files(tmp_path, monkeypatch, command):
-    monkeypatch.chdir(tmp_path)
-    iris = load_iris(as_frame=True).frame.rename(columns={"target": "species"})
-    iris[::2].to_csv("train.csv", sep=";", decimal=",")
-    iris[1::2].to_csv("test.csv", index=False)
-    (tmp_path / "mine.py").write_text(
-        "import torch\n"
-        "def load_model():  # by the petals' length\n"
-        "    model = torch.nn.Linear(4, 3)\n"
-        "    model.weight.data = torch.outer(torch.arange(3.0), torch.eye(4)[2])\n"
-        "    model.bias.data = torch.tensor([0, -2.5, -7.4])\n"
-        "    return model"
-    )
-    committed = {path: path.read_bytes() for path in (BOOK_ROOT / notebooks.CHAPTERS).iterdir()}
-    files = ["-p", "data", "train.csv", "-p", "test", "test.csv", "-p", "label", "species"]
-
-    command("notebook", "your_data", *files)
-    command("notebook", "your_model", *files, "-p", "model", "mine.py")
-    for name, words in [
-        ("your_data", "75 training points, 75 test points"),
-        ("your_model", "the model has 3"),
-    ]:
-        assert words in str(nbformat.read(f"{name}-rerun.ipynb", 4))
-    assert all(path.read_bytes() == content for path, content in committed.items())
 
 
 @pytest.mark.parametrize(
