@@ -29,7 +29,6 @@ from booklib.experiments import published
 from booklib.pages.display import (
     note_if_changed,
     panels,
-    say,
     show,
     slider,
     table,
@@ -319,6 +318,12 @@ for c in measured:
         f"CC = {c.cover_complexity:.2f}, error {c.nearest_neighbor_error:.0%}"
     )
 
+apart, touching, mixed = measured
+assert changed or abs(apart.total_cover - mixed.total_cover) < 0.01
+assert changed or apart.cover_complexity < touching.cover_complexity < 1
+assert changed or mixed.cover_complexity > 1
+assert changed or mixed.nearest_neighbor_error > 0.4
+
 # %% tags=["hide-input"]
 for axes, (x, y, *_), c in zip(
     panels(3, (2.2, 1.9)), problems, measured, strict=True
@@ -332,20 +337,11 @@ show("Two clouds of points: apart, touching, and overlapping")
 
 # %% [markdown]
 # > The training sets of the three problems.
-
-# %% tags=["remove-input"]
-easy, _, mixed = measured
-assert abs(easy.total_cover - mixed.total_cover) < 0.01
-assert easy.cover_complexity < mixed.cover_complexity
-say(f"""
-The total cover hardly moves, since the points are about as dense in all three. It is the cover
-difference that notices the overlap. As it shrinks, CC climbs from {easy.cover_complexity:.2f} to
-{mixed.cover_complexity:.2f}, and the nearest neighbour's error goes from
-{easy.nearest_neighbor_error:.0%} to {mixed.nearest_neighbor_error:.0%}. Here CC does what it was
-made for.
-""")
-
-# %% [markdown]
+#
+# The total cover hardly moves, since the points are about as dense in all three. It is the cover
+# difference that notices the overlap. As it shrinks, CC climbs, and so does the nearest neighbour's
+# error, until that rule is little better than a coin. Here CC does what it was made for.
+#
 # ## Unequal classes
 #
 # The means in CD give every class the same say, which suits the usual image sets, whose classes are
@@ -376,7 +372,7 @@ plain = cover_complexity(*unequal)
 weighted = cover_complexity(*unequal, weighted=True)
 print(f"CD = {plain.cover_difference:.2f} with equal weights")
 print(f"CD = {weighted.cover_difference:.2f} with the classes' probabilities")
-assert weighted.cover_difference < plain.cover_difference / 2
+assert changed or weighted.cover_difference < plain.cover_difference / 2
 
 # %% [markdown]
 # With equal weights, four of the six mutual covers involve the distant class, so the classes look
@@ -414,8 +410,8 @@ left.fill_between(
 )
 left.set(title="The proof", xlim=(0, 0.8))
 right.plot(radii, curve, "k", label="h(r)")
-floor = 1 - np.sqrt(2) / radii[1:] * (1 - cover.total_cover)
-right.plot(radii[1:], floor, "--", label="the bound")
+lower_bound = 1 - np.sqrt(2) / radii[1:] * (1 - cover.total_cover)
+right.plot(radii[1:], lower_bound, "--", label="the bound")
 mean_distance = np.sqrt(2) * (1 - cover.total_cover)
 right.axvline(mean_distance, color=GREY, ls=":", label="mean of R")
 right.set(title="The result", xlim=(0, np.sqrt(2)))
@@ -442,11 +438,15 @@ show(
 # Divide by $r$ and rearrange. This is the argument of the paper's Appendix D.
 # :::
 #
-# In terms of $R$, the proposition reads $\Pr(R \ge r) \le \mathbb E[R]/r$, which you will recognize
-# as [Markov's inequality](tools.py#tool-markov). On the square it gives a good deal away. It cannot
-# be improved in general, though, since the rectangle fills the whole area when $R$ is always either
-# 0 or exactly $r$. We test it on the square and on such a case. As always, `check` also runs the
-# test on a version that we have made false, to show that the test can fail.
+# In terms of $R$, the proposition reads $\Pr(R \ge r) \le \mathbb E[R]/r$. That holds for any
+# quantity that is never negative, and we will meet it again as
+# [Markov's inequality](tools.py#tool-markov). On the square it gives a good deal away. It cannot be
+# improved in general, though, since the rectangle fills the whole area when $R$ is always either 0
+# or exactly $r$.
+#
+# We test it on the square and on such a case. A test that cannot fail shows nothing, so here and
+# throughout the book, `check` also runs the test on a version that we have made false. It stops the
+# notebook unless the true statement passes and the false one fails.
 
 
 # %%
@@ -564,21 +564,18 @@ def lopsided(n):
 
 
 hard = cover_complexity(*lopsided(5000), *lopsided(5000))
-print(f"CC = {hard.cover_complexity:.3f}, error {hard.nearest_neighbor_error:.0%}")
-
-# %% tags=["remove-input"]
 least_printed = published.table1().cover_complexity.min()
-assert hard.cover_complexity < least_printed / 10
-assert hard.nearest_neighbor_error > 0.45
-say(f"""
-The middle is so crowded that the numerator is tiny, while the few points at the ends, each far
-from the other class, keep up the denominator. So CC is {hard.cover_complexity:.3f}, where the
-easiest image set in the paper has {least_printed:.3f}. Yet the nearest neighbour is wrong
-{hard.nearest_neighbor_error:.0%} of the time. No learner can expect to do much better, since nearly
-every test point is a site whose coin it has never seen.
-""")
+print(f"CC = {hard.cover_complexity:.3f}, error {hard.nearest_neighbor_error:.0%}")
+print(f"the least CC of any image set in the paper is {least_printed:.3f}")
+assert changed or hard.cover_complexity < least_printed / 10
+assert changed or abs(hard.nearest_neighbor_error - 0.5) < 0.05
 
 # %% [markdown]
+# The middle is so crowded that the numerator is tiny, while the few points at the ends, each far
+# from the other class, keep up the denominator. So CC is far below that of the easiest image set in
+# the paper. Yet the nearest neighbour is wrong about half the time. No learner can expect to do
+# much better, since nearly every test point is a site whose coin it has never seen.
+#
 # The example is contrived. It shows only that whether CC predicts error is a question about real
 # data, which [experiments](law.py) must answer.
 #
@@ -588,7 +585,7 @@ every test point is a site whose coin it has never seen.
 # how much nearer they lie to their own class than to another. Cover complexity is a mean distance,
 # divided by the difference of two others. It ignores the overall scale of the data, but depends on
 # the units of single columns and, as Exercise 2 shows, on the size of the training set. Next we
-# ask [how fast the total cover grows](sample_cover.py) as that set does.
+# measure it on [real images](table1.py).
 
 # %% [markdown]
 # :::{dropdown} Statements of Jin et al. in this chapter

@@ -35,7 +35,6 @@ from booklib.pages.display import (
     note_if_changed,
     panels,
     run_of,
-    say,
     show,
     show_code,
     table,
@@ -66,6 +65,11 @@ for share in (0.0, 0.1, 0.3, 0.6, 0.9):
     covers[share] = c = cover_complexity(x, noisy, x_test, noisy_test)
     print(f"{share:.0%}: ρ = {c.total_cover:.4f}, CD = {c.cover_difference:z.4f}")
 
+clean, spoiled = covers[0.0], covers[0.1]
+assert changed or spoiled.self_cover < clean.self_cover
+assert changed or spoiled.mutual_cover > clean.mutual_cover
+assert changed or spoiled.cover_complexity > 1.5 * clean.cover_complexity
+
 # %% tags=["hide-input"]
 lines = []
 for share, c in covers.items():
@@ -82,19 +86,12 @@ table(
 
 # %% [markdown]
 # > The two means whose difference is CD, and the CC that results.
-
-# %% tags=["remove-input"]
-clean, spoiled = covers[0.0], covers[0.1]
-assert spoiled.mutual_cover > clean.mutual_cover
-assert spoiled.self_cover < clean.self_cover
-say(f"""
-The two covers close in on each other. The self cover falls, because a mislabelled test image is far
-from most of its supposed class. The mutual cover rises, because every class now has stray members
-among the images of every other. One wrong label in ten already takes CC from
-{clean.cover_complexity:.1f} to {spoiled.cover_complexity:.1f}.
-""")
-
-# %% [markdown]
+#
+# The two covers close in on each other. The self cover falls, because a mislabelled test image is
+# far from most of its supposed class. The mutual cover rises, because every class now has stray
+# members among the images of every other. One wrong label in ten already raises CC by more than
+# half.
+#
 # ## What to expect of pure noise
 #
 # We can work out where this ends. If labels are drawn without regard to the images, then knowing an
@@ -121,6 +118,7 @@ complexities = small.cover_complexity.to_numpy()
 print("the first five values of CC:", complexities[:5].round().astype(int))
 print(f"{(complexities < 0).sum()} of 50 are negative")
 print(f"the smallest in absolute value is {np.abs(complexities).min():.0f}")
+assert changed or complexities.min() < -100 < 100 < complexities.max()
 
 # %% [markdown]
 # The values are huge and erratic, and they come with both signs. A negative one must not be read as
@@ -140,6 +138,7 @@ size = labellings.cover_complexity.abs()
 hardest_real = published.table1().cover_complexity.max()
 print(f"|CC| runs from {size.min():,.0f} to {size.max():,.0f}")
 print(f"the largest CC in the paper's Table 1 is {hardest_real}")
+assert changed or size.min() > 10 * hardest_real
 
 # %% tags=["hide-input"]
 left, right = panels(2, (3.35, 2.8))
@@ -156,11 +155,11 @@ show(
 )
 
 # %% [markdown]
-# > FIXME f"{len(labellings)} random labellings of MNIST. The first axis is logarithmic."
+# > Fifty random labellings of MNIST. The first panel's horizontal axis is logarithmic.
 #
 # Even the smallest $|CC|$ lies far to the right of the hardest real set. We cannot hope to hit the
-# paper's figure exactly, because our random labels are not theirs, so we allow a factor of two. A
-# measure that did not notice the labels would stay at MNIST's own CC, and miss by far.
+# paper's figure exactly, because our random labels are not theirs, so we allow a factor of two.
+# Our empty rival is a measure that does not notice the labels, and so stays at MNIST's own CC.
 #
 # How much would the smallest of fifty vary from one try to the next? It belongs to the largest
 # $|CD|$. Each CD is a mean over many test images, and so is about normal. The largest of fifty
@@ -179,9 +178,7 @@ print(
 )
 print(f"95% of tries give {smallest.low:.0f} to {smallest.high:.0f}")
 print(f"{as_low:.0%} of tries give 300 or less")
-
-# %% tags=["remove-input"]
-assert scale != "stored" or 300 < smallest.low < 350
+assert changed or 300 < smallest.low < 350
 
 # %% [markdown]
 # So 300 itself lies just *below* our range, and would be a rare draw. But the paper gives only
@@ -192,35 +189,32 @@ assert scale != "stored" or 300 < smallest.low < 350
 # :::{admonition} Figure 4
 # :class: claim
 #
-# **Claim.** Over 50 random labellings of MNIST the smallest absolute CC is about 300, far above
+# **Claim.** Over 50 random labellings of MNIST, the smallest absolute CC is about 300, far above
 # that of the real sets, which stay below 20.
 #
 # **Rule.** The smallest absolute CC lies within a factor of 2 of 300.
 # :::
 
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 def about_300(complexity):
     return 150 <= complexity <= 600
 
 
 mnist = published.table1().set_index("dataset").loc["mnist"]
+blind = mnist.cover_complexity
+at_a_limit = smallest.includes(150) or smallest.includes(600)
 verdict(
     "jin",
     "Figure 4",
     ours=f"""The smallest absolute CC of {len(labellings)} labellings is {smallest.value:.0f}, or
     {smallest.value / 300:.1f} times the paper's rough figure. By a normal model, 95% of such tries
-    give {smallest.low:.0f} to {smallest.high:.0f}, and only {as_low:.0%} give 300 or less""",
+    give {smallest.low:.0f} to {smallest.high:.0f}, and {as_low:.0%} give 300 or less""",
     agrees=about_300(smallest.value),
     rivals={
-        f"A measure that is blind to the change stays at {mnist.cover_complexity}": about_300(
-            mnist.cover_complexity
-        )
+        f"A measure that ignores the change stays at {blind}": about_300(blind)
     },
-    doubts={
-        "The interval includes a limit of the rule": smallest.includes(150)
-        or smallest.includes(600)
-    },
+    doubts={"The interval includes a limit of the rule": at_a_limit},
 )
 
 # %% [markdown]
@@ -246,6 +240,9 @@ print(f"{negative} of the {len(difference)} values are negative")
 print(f"noise: {is_noise(difference)}; with the addition: {is_noise(with_a_trace)}")
 
 # %% [markdown]
+# The paper does not ask this question, so in place of a verdict on a claim we give an answer, which
+# is reached in the same way.
+#
 # (verdict-ours-cd-under-random-labels)=
 # :::{admonition} CD under random labels
 # :class: claim
@@ -255,7 +252,7 @@ print(f"noise: {is_noise(difference)}; with the addition: {is_noise(with_a_trace
 # **Rule.** The mean lies within 3 standard errors of 0, and both signs occur.
 # :::
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 verdict(
     "ours",
     "CD under random labels",

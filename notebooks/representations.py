@@ -20,7 +20,6 @@ scale = "stored"  # or "paper", to download the backbones and run on this machin
 seed = 0  # draws the small experiments' points and first weights
 
 # %% tags=["imports"]
-from functools import partial
 from itertools import combinations
 
 import matplotlib.pyplot as plt
@@ -42,7 +41,6 @@ from booklib.pages.display import (
     note_if_changed,
     panels,
     run_of,
-    say,
     show,
     show_code,
     table,
@@ -77,9 +75,9 @@ def arrow(column, form):
 
 columns = {"Set": changes.dataset, "K": changes.classes}
 columns |= {"CC": arrow("cover_complexity", ".1f"), "Error": arrow("error", ".2f")}
-table(pd.DataFrame(columns), PRINTED)
 assert (changes.cover_complexity_y < changes.cover_complexity_x).all()
 assert (changes.error_y < changes.error_x).all()
+table(pd.DataFrame(columns), PRINTED)
 
 # %% [markdown]
 # > From pixels to convolutional features.
@@ -104,7 +102,8 @@ assert (changes.error_y < changes.error_x).all()
 # of a boundary. Averages do not say how many such points there are.
 #
 # Here are two tasks that pull the two apart. In the first, two classes overlap on a line. In the
-# second they lie well apart along one axis, but 100 further columns hold noise.
+# second they lie well apart along one axis, but 100 further columns hold noise. Beside CC we print
+# the test error of a linear classifier, which is a network with no hidden layer.
 
 
 # %%
@@ -125,6 +124,11 @@ for name, shape in {"overlapping": (2, 0), "apart, with noise": (6, 100)}.items(
         f"{name}: CC {covers[name].cover_complexity:.2f}, error {errors[name]:.2f}"
     )
 
+line, noisy = covers.values()
+assert changed or (line.cover_complexity < 0.1 and noisy.cover_complexity > 5)
+assert changed or errors["overlapping"] > 0.1
+assert changed or errors["apart, with noise"] < 0.01
+
 # %% tags=["hide-input"]
 for axes, (name, cover) in zip(panels(2), covers.items(), strict=True):
     points = np.arange(cover.n_test)
@@ -143,21 +147,13 @@ show("Histograms of the distances to the own and to the other class, in two task
 # %% [markdown]
 # > The distances from which CC is made, after scaling into the unit cube. The largest hundredth is
 # > left out.
-
-# %% tags=["remove-input"]
-line, noisy = covers.values()
-assert line.cover_complexity < noisy.cover_complexity
-assert errors["overlapping"] > errors["apart, with noise"]
-say(f"""
-The errors are those of a linear classifier, the simplest network there is. On the line the
-training points lie so densely that each test point has one right beside it. The numerator is
-almost 0, and so is CC, although {errors["overlapping"]:.0%} of the points are misclassified. In the
-second task the noise makes *all* distances long. Both histograms sit far from 0, the step between
-them is small by comparison, and CC is {noisy.cover_complexity:.1f}. Yet a classifier learns to
-ignore the noise, and errs on {errors["apart, with noise"]:.0%}.
-""")
-
-# %% [markdown]
+#
+# On the line, the training points lie so densely that each test point has one right beside it. The
+# numerator is almost 0, and so is CC, although more than a tenth of the points are misclassified.
+# In the second task the noise makes *all* distances long. Both histograms sit far from 0, the step
+# between them is small by comparison, and CC is large. Yet the classifier learns to ignore the
+# noise, and hardly ever errs.
+#
 # So CC depends strongly on the number of directions in which the data spreads, whether or not they
 # matter for the label. Those tasks were built to make that point. Does it arise in practice?
 #
@@ -176,8 +172,9 @@ ignore the noise, and errs on {errors["apart, with noise"]:.0%}.
 show_code(represent_cifar10)
 
 # %% [markdown]
-# On each we train the dense network of [the last chapter's `measure_task`](conjectures.py), for 400
-# batches. We also cut each down to its 8 *principal axes*, the directions in which it varies most.
+# On each representation, `measure_task` computes CC and trains a dense network, as it did for
+# [the new tasks](new_tasks.py), here for 400 batches. We also cut each down to its 8
+# *principal axes*, the directions in which it varies most.
 
 # %% tags=["remove-input"]
 show_code(measure_representation)
@@ -187,18 +184,34 @@ show_code(measure_representation)
 # digits. Watch whether the cut moves the two numbers in the same direction.
 
 # %%
-for row in measure_representation(load_table("digits"), seed):
+in_full, in_eight = measure_representation(load_table("digits"), seed)
+for row in (in_full, in_eight):
     cc, error = row["cover_complexity"], row["error"]
     print(f"{row['axes']} axes: CC {cc:.2f}, error {error:.2f}")
 
-# %% [markdown]
-# Here is what the same function gives on each representation of CIFAR-10.
+assert changed or in_eight["cover_complexity"] < in_full["cover_complexity"]
+assert changed or in_eight["error"] > in_full["error"]
 
-# %% tags=["hide-input"]
+# %% [markdown]
+# It does not: CC falls, and the error rises. Now we read what the same function gives on each
+# representation of CIFAR-10, and count how often the cut does that there.
+
+# %%
 runs = results("representations", scale)
 runs["name"] = runs.features + ", " + runs.side.astype(str) + " px"
 runs["cut"] = runs["axes"] != "all"
-whole, cut = (runs[runs.cut == flag].set_index("name") for flag in (False, True))
+whole, cut = runs[~runs.cut].set_index("name"), runs[runs.cut].set_index("name")
+
+misled = (cut.cover_complexity < whole.cover_complexity) & (cut.error > whole.error)
+print(f"lower CC and higher error after the cut: {misled.sum()} of {len(whole)}")
+assert changed or misled.all()
+
+# %% tags=["hide-input"]
+lowest = whole.nsmallest(2, "cover_complexity")
+assert changed or list(lowest.features) == ["DINOv2", "ResNet-18"]
+assert changed or lowest.index[0] == whole.error.idxmin()
+assert changed or np.ptp(lowest.cover_complexity) < 0.2 < 2 * np.ptp(lowest.error)
+
 columns = {"CC": whole.cover_complexity, "Error": whole.error}
 columns |= {"CC, 8 axes": cut.cover_complexity, "Error, 8 axes": cut.error}
 table(
@@ -230,28 +243,14 @@ show(
 # %% [markdown]
 # > Filled marks use all features, and hollow ones their 8 principal axes. If CC ranked the
 # > representations, the marks would rise from left to right.
-
-# %% tags=["remove-input"]
-lowest = whole.cover_complexity.idxmin()
-easiest = whole.error.idxmin()
-near, far = min(
-    combinations(whole.sort_values("cover_complexity").itertuples(), 2),
-    key=lambda pair: pair[1].cover_complexity / pair[0].cover_complexity,
-)
-fell = cut.cover_complexity < whole.cover_complexity
-rose = cut.error > whole.error
-say(f"""
-Look first at the filled marks. The lowest CC is that of {lowest}, which
-{"also has" if lowest == easiest else "does not have"} the lowest error. The two closest values of
-CC are {near.cover_complexity:.1f} and {far.cover_complexity:.1f}, and they go with errors of
-{near.error:.2f} and {far.error:.2f}.
-
-Now follow the dotted lines. Cutting to 8 axes only throws information away, yet it lowers CC in
-{fell.sum()} of {len(whole)} cases, and in {(fell & rose).sum()} of those the error rises. Whoever
-chose features by CC would be rewarded for discarding them.
-""")
-
-# %% [markdown]
+#
+# Look first at the filled marks. DINOv2 has the lowest CC, and also the lowest error. But ResNet-18
+# has almost the same CC, with a much higher error.
+#
+# Now follow the dotted lines. Cutting to 8 axes only throws information away, and in every case the
+# error rises. Yet in every case CC falls. Whoever chose features by CC would be rewarded for
+# discarding them.
+#
 # (comparing-cc)=
 # ## Which comparisons hold?
 #
@@ -282,10 +281,12 @@ for measure in ("cover_complexity", "nearest_neighbor_error"):
 # %% [markdown]
 # The second line is for the error of the nearest neighbour (1-NN), which comes from the same
 # distances but counts points instead of averaging. The count for CC mixes three kinds of pair,
-# which the table below takes apart: two full representations, two cuts, and one of each. The tasks
-# of [the last chapter](conjectures.py), screened as there and with the errors found there, let us
-# score other comparisons in the same way: real tables with the same number of classes against each
-# other, and samples of one source that differ only in their size or in their share of wrong labels.
+# which the table below takes apart: two full representations, two cuts, and one of each.
+#
+# [The new tasks](new_tasks.py), screened as in their chapter and with the errors found there, let
+# us score two more comparisons. One sets real tables with the same number of classes against each
+# other. The other takes samples of one source that differ only in their size or in their share of
+# wrong labels.
 
 # %% tags=["hide-input"]
 variants, tables = results("law", scale), results("tables", scale)
@@ -313,44 +314,42 @@ for name, (groups, across) in comparisons.items():
     rows.append([name, len(by_cc), np.mean(by_cc), np.mean(by_nearest)])
 columns = ["Comparison", "Pairs", "CC right", "1-NN right"]
 scores = pd.DataFrame(rows, columns=columns).set_index("Comparison")
-table(
-    scores.reset_index(),
-    "From the stored runs `representations`, `tables` and `law`."
-    if scale == "stored"
-    else run_of("representations", scale),
-    formats=["", "", ".0%", ".0%"],
-)
+of_full, of_cuts, of_mixed, of_tables, of_samples = scores["CC right"]
+assert changed or of_full == of_cuts == of_samples == 1
+assert changed or (of_mixed < 0.5 and 0.6 < of_tables < 0.72)
+assert changed or (scores["1-NN right"] >= 0.9).all()
+
+source = run_of("representations", scale)
+source += " The last two rows are from the experiments `tables` and `law`."
+table(scores.reset_index(), source, formats=["", "", ".0%", ".0%"])
 
 # %% [markdown]
 # > How often CC, and the nearest neighbour's error, pick the easier of two tasks.
+#
+# CC orders the few clear pairs of full representations rightly, and those of their cuts too.
+# Between the two kinds it does worse than a coin. With the features and classes held fixed, it is
+# right every time: fewer points lengthen the distance to the nearest, wrong labels shrink the step
+# between the classes, and both also raise the error.
+#
+# Across tables it is right about two times in three. Here is its worst mistake among the tables
+# with two classes.
 
-# %% tags=["remove-input"]
-in_full, in_cuts, mixed, across_tables, same_features = scores["CC right"]
-binary = tables[tables.classes == 2]
-a, b = max(
-    combinations(binary.sort_values("cover_complexity").itertuples(), 2),
-    key=lambda pair: pair[0].error - pair[1].error,
-)
-say(f"""
-Among full representations CC is right for {in_full:.0%} of the few clear pairs, and among their
-cuts for {in_cuts:.0%}. Between the two kinds it is right for {mixed:.0%}. Across tables it is right
-for {across_tables:.0%}. Among its mistakes with two classes, the errors differ most for
-`{a.source}`, with a CC of {a.cover_complexity:.2f} and an error of {a.error:.0%}, against
-`{b.source}`, with {b.cover_complexity:.2f} and {b.error:.0%}.
-
-With the features and classes held fixed, CC is right for {same_features:.0%}: fewer points lengthen
-the distance to the nearest, wrong labels shrink the step between the classes, and both also raise
-the error.
-""")
+# %%
+binary = tables[tables.classes == 2].sort_values("cover_complexity")
+pairs = combinations(binary.itertuples(), 2)  # the first of each has the lower CC
+for task in max(pairs, key=lambda pair: pair[0].error - pair[1].error):
+    print(f"{task.source}: CC {task.cover_complexity:.2f}, error {task.error:.0%}")
 
 # %% [markdown]
-# We call CC a good guide if it is right for nine in ten clear pairs. The paper's own table meets
-# that rule, and shuffled values of CC should not. Pairs share their tasks, so they are not
-# independent. The 95% intervals in brackets therefore come from a
-# [jackknife](dense_networks.py#jin-table-k-3), which leaves out one table, or one representation
-# with its cut, at a time. All the representations describe the same pictures, so their interval
-# says nothing about other data. We chose the rule, and the division into kinds of pair, with these
-# scores in view.
+# ## Three answers
+#
+# We call CC a good guide if it is right for nine in ten clear pairs. We chose that rule, and the
+# division into kinds of pair, with these scores in view.
+#
+# Pairs share their tasks, so they are not independent. The 95% intervals in brackets therefore come
+# from the **jackknife**, which leaves out one table, or one representation with its cut, at a time,
+# and sees how far the score moves. All the representations describe the same pictures, so their
+# interval says nothing about other data.
 
 
 # %%
@@ -360,22 +359,49 @@ def share_right(rows, *keys, across=None):
     return np.mean(right) if right else np.nan
 
 
-across_the_cut = partial(share_right, across="cut")
+def across_the_cut(rows):
+    return share_right(rows, across="cut")
 
 
 def within_k(rows):
     return share_right(rows, "classes")
 
 
-of_cuts = jackknifed(across_the_cut, runs, "name", (0, 1))
-of_tables = jackknifed(within_k, tables, "source", (0, 1))
-print(f"one in full, one cut: {of_cuts:.0%}")
-print(f"tables: {of_tables:.0%}")
+cut_score = jackknifed(across_the_cut, runs, "name", (0, 1))
+table_score = jackknifed(within_k, tables, "source", (0, 1))
+print(f"one in full, one cut: {cut_score:.0%}")
+print(f"tables: {table_score:.0%}")
+assert changed or max(cut_score.high, table_score.high) < 0.9
 
 # %% [markdown]
 # Both intervals lie below nine in ten. Among the full representations CC makes no mistake, so the
-# jackknife has no spread to measure. But four values fall into a right order by luck too often for
-# that to mean much: see the rival in the first verdict.
+# jackknife has no spread to measure.
+#
+# Is the rule a fair one? The paper's own table should meet it. An empty rival should not, and ours
+# deals out the same values of CC to the tasks at random. We try it first on the full
+# representations.
+
+
+# %%
+def shuffled(score, rows, within=None):
+    others = shuffles(rows, ["cover_complexity"], within)
+    return by_chance("Shuffled CC", [score(other) >= 0.9 for other in others])
+
+
+same_pictures = share_right(printed, "dataset", "classes")
+same_k = within_k(printed)
+print(f"Table 1, sets with the same pictures and labels: {same_pictures:.0%}")
+print(f"Table 1, sets with the same K: {same_k:.0%}")
+assert min(same_pictures, same_k) >= 0.9
+
+by_luck = shuffled(share_right, whole)
+print(*by_luck)
+assert changed or any(by_luck.values())
+
+# %% [markdown]
+# The paper's table passes. But we have only four full representations, and four values fall into a
+# right order by luck too often for CC's perfect score to mean much. So the first of our three
+# questions stays open.
 #
 # (verdict-ours-cc-across-representations)=
 # :::{admonition} CC across representations
@@ -383,73 +409,67 @@ print(f"tables: {of_tables:.0%}")
 #
 # **Question.** Among pretrained networks' features and the pixels of the same pictures, are those
 # with the lower CC easier?
-# :::
 #
+# **Rule.** Yes for nine in ten of the pairs whose errors differ by more than 0.05.
+# :::
+
+# %% tags=["hide-input"]
+theirs = "Among Table 1's sets with the same pictures and labels, CC is right for"
+verdict(
+    "ours",
+    "CC across representations",
+    ours=f"""CC is right for {of_full:.0%} of only {scores.Pairs.iloc[0]} pairs, among
+    {len(whole)} representations of CIFAR-10""",
+    agrees=of_full >= 0.9,
+    rivals=by_luck,
+    printed={f"{theirs} {same_pictures:.0%}": same_pictures >= 0.9},
+)
+
+# %% [markdown]
 # (verdict-ours-cc-across-a-cut)=
 # :::{admonition} CC across a cut
 # :class: claim
 #
 # **Question.** Of a full representation and one that is cut to 8 principal axes, is that with the
 # lower CC easier?
-# :::
 #
+# **Rule.** Yes for nine in ten of the pairs whose errors differ by more than 0.05.
+# :::
+
+# %% tags=["hide-input"]
+verdict(
+    "ours",
+    "CC across a cut",
+    ours=f"""CC is right for {cut_score:.0%} of {scores.Pairs.iloc[2]} pairs on CIFAR-10. Against
+    its own full representation, a cut has the lower CC and the higher error in {misled.sum()} of
+    {len(whole)} cases""",
+    agrees=cut_score.value >= 0.9,
+    rivals=shuffled(across_the_cut, runs),
+    doubts={"The interval includes the rule's limit": cut_score.includes(0.9)},
+)
+
+# %% [markdown]
 # (verdict-ours-cc-across-tables)=
 # :::{admonition} CC across tables
 # :class: claim
 #
 # **Question.** Of two tables with as many classes, is that with the lower CC easier?
+#
+# **Rule.** Yes for nine in ten of the pairs whose errors differ by more than 0.05.
 # :::
 
-
-# %% tags=["remove-input"]
-def judged(score, rows, within=None):
-    others = shuffles(rows, ["cover_complexity"], within)
-    return {
-        "rule": "Yes for nine in ten of the pairs whose errors differ by more than 0.05",
-        "agrees": score(rows) >= 0.9,
-        "rivals": by_chance("Shuffled CC", [score(o) >= 0.9 for o in others]),
-    }
-
-
-def in_table_1(sets, *keys):
-    theirs = share_right(printed, *keys)
-    return {
-        f"Among Table 1's sets with {sets}, CC is right for {theirs:.0%}": theirs
-        >= 0.9
-    }
-
-
-AT_THE_LIMIT = "The interval includes the rule's limit"
-verdict(
-    "ours",
-    "CC across representations",
-    ours=f"""For {in_full:.0%} of only {scores.Pairs.iloc[0]} pairs, among {len(whole)}
-    representations of CIFAR-10""",
-    printed=in_table_1("the same pictures and labels", "dataset", "classes"),
-    **judged(share_right, whole),
-)
-verdict(
-    "ours",
-    "CC across a cut",
-    ours=f"""For {of_cuts:.0%} of {scores.Pairs.iloc[2]} pairs on CIFAR-10. Against its own full
-    representation, a cut has the lower CC and the higher error in {(fell & rose).sum()} of
-    {len(whole)} cases""",
-    doubts={AT_THE_LIMIT: of_cuts.includes(0.9)},
-    **judged(across_the_cut, runs),
-)
+# %% tags=["hide-input"]
+theirs = "Among Table 1's sets with as many classes, CC is right for"
+to_shuffle = tables[["cover_complexity", "error", "classes"]]
 verdict(
     "ours",
     "CC across tables",
-    ours=f"For {of_tables:.0%} of {scores.Pairs.iloc[3]} pairs",
-    printed=in_table_1("as many classes", "classes"),
-    doubts={AT_THE_LIMIT: of_tables.includes(0.9)},
-    **judged(within_k, tables[["cover_complexity", "error", "classes"]], "classes"),
+    ours=f"CC is right for {table_score:.0%} of {scores.Pairs.iloc[3]} pairs",
+    agrees=table_score.value >= 0.9,
+    rivals=shuffled(within_k, to_shuffle, "classes"),
+    printed={f"{theirs} {same_k:.0%}": same_k >= 0.9},
+    doubts={"The interval includes the rule's limit": table_score.includes(0.9)},
 )
-# The advice below, and that of `paperlib cover`, rest on this.
-assert same_features > max(mixed, across_tables)
-if scale == "stored":
-    assert in_full == 1 and max(of_cuts.high, of_tables.high) < 0.9
-    assert (scores["1-NN right"] >= 0.9).all()
 
 # %% [markdown]
 # ## What we learned
@@ -464,13 +484,16 @@ if scale == "stored":
 #   choose between representations or data sets, use such an error, for example the [expected
 #   error](conjectures.py#best-predictor) that `paperlib cover` prints.
 #
+# So far we have mostly measured. To turn a measurement into a guarantee, we need a few
+# [tools from probability](tools.py).
+#
 # ## Exercises
 #
 # :::{admonition} Exercise 1
 # :class: exercise
 #
 # Multiply all features by 10. Then multiply only the first column of the noisy task by 10. What
-# happens to CC, and to the least error that a dense network can reach?
+# happens to CC, and to the least possible error of a dense network?
 # :::
 #
 # :::{dropdown} Solution

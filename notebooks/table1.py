@@ -13,8 +13,7 @@
 #
 # This is the first half of the paper's Section 4.1. We use the total cover $\rho$, the cover
 # difference CD and the cover complexity CC of [Definition 2.5](cover.py#jin-definition-2-5); see
-# also the
-# [notation](../book/notation.md#notation-jin).
+# also the [notation](../book/notation.md#notation-jin).
 
 # %% tags=["parameters"]
 scale = "stored"  # or "paper", to measure the image sets on this machine
@@ -36,7 +35,6 @@ from booklib.pages.display import (
     note_if_changed,
     panels,
     run_of,
-    say,
     show,
     show_code,
     table,
@@ -83,11 +81,10 @@ show("A test digit beside the nearest training image of each of the ten classes"
 # %% [markdown]
 # > The first test image, and the nearest training image of each class with its distance.
 #
-# The least of these ten numbers is the distance $R$ to the whole training set. By the [closed
-# form](cover.py#cover-closed-form), its mean gives $\rho$. For CD we average the table over the
-# test images
-# of each class. That leaves ten by ten mean distances, with each class's distance to itself on the
-# diagonal.
+# The least of these ten numbers is the distance $R$ to the whole training set. By the
+# [closed form](cover.py#cover-closed-form), its mean gives $\rho$. For CD we average the table over
+# the test images of each class. That leaves ten by ten mean distances, with each class's distance
+# to itself on the diagonal.
 
 
 # %%
@@ -137,23 +134,25 @@ as_the_authors = (to_class.min(axis=1)[:, None] < radii).mean()
 by_sum = three_numbers((np.floor(to_class / step) + 1) * step)
 print(f"the mean of h at 1,000 radii: {as_the_authors:.4f}")
 print("ρ = {:.4f}, CD = {:.4f}, CC = {:.3f}".format(*by_sum))
-
-# %% tags=["remove-input"]
-say(f"""
-The sum lowers ρ by {exact[0] - by_sum[0]:.4f}. It hardly touches CD, where the same shift in the
-self covers and the mutual covers cancels. CC moves from {exact[2]:.3f} to {by_sum[2]:.3f}. No
-conclusion hangs on so small a change, but the last printed digits do. So wherever we set our values
-beside the paper's, we use the sum.
-""")
+print(f"the sum lowers ρ by {exact[0] - by_sum[0]:.4f}")
+assert changed or abs(exact[0] - by_sum[0] - 0.0005) < 0.00005
+assert changed or abs(exact[1] - by_sum[1]) < 0.0001
+assert changed or 0.001 < by_sum[2] - exact[2] < 0.005
 
 # %% [markdown]
+# The sum lowers $\rho$ by the half step that we expected. It hardly touches CD, where the same
+# shift in the self covers and the mutual covers cancels. So CC comes out a little high. No
+# conclusion hangs on so small a change, but the last printed digits do. That is why, wherever we
+# set our values beside the paper's, we use the sum.
+#
 # (cover-row)=
 # ## The same row, by the library
 #
 # The large sets have too many pairs of images for one call of `cdist`. The library's
 # `cover_complexity` finds the same nearest images in far less memory, and offers the sum as
 # `authors_sum`. This is the function that makes every row of our Table 1. Beside the three numbers,
-# it keeps an interval and an error that we read at the end of the chapter.
+# it keeps a measure of CC's precision and the nearest neighbour's error, which we read at the end
+# of the chapter.
 
 # %% tags=["remove-input"]
 show_code(cover_row)
@@ -210,8 +209,9 @@ pixels = rows[rows.variant != "conv"]
 measured = pixels.dropna(subset="units")
 matches = measured.units <= 1
 print(f"{len(measured)} of the {len(pixels)} rows of pixels are measured")
-print(f"{matches.sum()} of them match to one unit of the last digit")
-print(f"the largest miss is {measured.units.max():.1f} units")
+if len(measured):
+    print(f"{matches.sum()} of them match to one unit of the last digit")
+    print(f"the largest miss is {measured.units.max():.1f} units")
 
 # %% tags=["hide-input"]
 extra = published.not_printed(covers)
@@ -232,14 +232,22 @@ table(pd.DataFrame(columns), run_of("table1", scale))
 # %% [markdown]
 # > Our values by the authors' sum, with the paper's printed values in brackets.
 #
-# Nothing random enters these numbers, so the comparison needs no interval. Could a wrong
-# computation match so closely? As a rival, we give each set the printed numbers of the set that
-# comes before it in the order of CC, and count the matches in the same way.
+# (first-verdict)=
+# ## Our first verdict
+#
+# The book ends each experiment with a **verdict**. We state the paper's claim, and a rule that says
+# which results would count as agreement. A rule that anything can meet is worthless, so we also put
+# it to an **empty rival**, which knows nothing and must fail. The claim is then "reproduced" or
+# "not reproduced", or the verdict is "inconclusive" if the test cannot tell, as when the rival
+# passes too. [The ledger](verdicts.py) at the back of the book collects all the verdicts.
+#
+# Nothing random enters this table, so the rule can be strict, and ask for the last digit. Could a
+# wrong computation match so closely? Our rival gives each set the printed numbers of its neighbour
+# in the order of CC, and we count its matches in the same way.
 
 # %%
-rival = (
-    published.table1().query("variant != 'conv'").sort_values("cover_complexity")
-)
+rival = published.table1().query("variant != 'conv'")
+rival = rival.sort_values("cover_complexity")
 rival[[f"{name}_by_sum" for name in names]] = np.roll(rival[names], 1, axis=0)
 rival_matches = covers_beside_printed(rival).units.dropna() <= 1
 print(f"the rival matches {rival_matches.sum()} of {len(rival_matches)} rows")
@@ -252,22 +260,19 @@ print(f"the rival matches {rival_matches.sum()} of {len(rival_matches)} rows")
 # **In plain words.** Do the paper's difficulty scores (cover complexity) come out the same from the
 # same images?
 #
-# **Claim.** The printed total cover, cover difference and cover complexity of eleven sets of
-# pixels.
+# **Claim.** The eleven sets of pixels have the total cover, cover difference and cover complexity
+# that the table prints.
 #
 # **Rule.** By the authors' sum, all three numbers of each row are within one unit of the last
 # digit.
 # :::
 
-# %% tags=["remove-input"]
-found = f"""{matches.sum()} of the {len(measured)} image sets that we measured match the paper to
-within one unit of its last printed digit"""
-if not matches.all():
-    found += f" (not {', '.join(measured.name[~matches])})"
+# %% tags=["hide-input"]
 verdict(
     "jin",
     "Table 1",
-    ours=found,
+    ours=f"""{matches.sum()} of the {len(measured)} image sets that we measured match the paper
+    to within one unit of its last printed digit""",
     agrees=matches.all() if len(measured) else None,
     rivals={
         f"Copying a neighbouring row gives {rival_matches.sum()} matches": rival_matches.all()
@@ -276,16 +281,25 @@ verdict(
 )
 
 # %% [markdown]
-# You can [add a row](rerunning.py#adding-a-row) for a data set of your own.
+# You can [add a row](rerunning.py#adding-a-row) for a data set of your own. It then appears in both
+# tables of this chapter, but the text and the verdict leave it out.
 #
 # ## Reading the table
 #
 # What do the numbers say about the images? We read them from the paper's own table, which has all
 # the rows.
 
-# %% tags=["hide-input"]
+# %%
 printed = published.table1()
 printed = printed.set_index(published.row_names(printed)).query("variant != 'conv'")
+numerator, denominator = 1 - printed.total_cover, printed.cover_difference
+print(f"1 − ρ varies by a factor of {numerator.max() / numerator.min():.0f}")
+print(f"CD varies by a factor of {denominator.max() / denominator.min():.0f}")
+
+mean_distance = np.sqrt(784) * numerator["MNIST"]
+print(f"MNIST: mean R = {mean_distance:.1f}, squared {mean_distance**2:.0f}")
+
+# %% tags=["hide-input"]
 left, right = panels(2, (3.35, 3.2))
 order = printed.sort_values("cover_complexity", ascending=False)
 left.barh(order.index, 1 - order.total_cover)
@@ -301,52 +315,51 @@ show(
 
 # %% [markdown]
 # > The two parts of CC for the eleven sets of pixels, with the least CC at the top.
-
-# %% tags=["remove-input"]
-rest = 1 - printed.total_cover
-gap = printed.cover_difference
-cc = printed.cover_complexity
-say(f"""
-**The denominator does most of the work.** From set to set, 1 − ρ varies by a factor of
-{rest.max() / rest.min():.0f}, and CD by a factor of {gap.max() / gap.min():.0f}. MNIST and CIFAR-10
-are covered about equally well, yet their CC is {cc["MNIST"]:.1f} and {cc["CIFAR-10"]:.1f}. For a
-handwritten digit, a wrong class is markedly further away than the right one. In CIFAR-10 it is
-only a little further, by about a tenth of the distance to the nearest example. That is plausible,
-since the pixels of a photograph depend more on its light and its background than on its subject.
-
-**The classes must be counted too.** CIFAR-100 has a CC of {cc["CIFAR-100 coarse"]:.1f} with coarse
-labels and of only {cc["CIFAR-100 fine"]:.1f} with fine ones, although the images are the same and
-telling 100 classes apart is the harder task. A fine class is narrower and has fewer images, so an
-average wrong class lies further away, and CD grows. CC by itself therefore ranks only sets with the
-same number of classes. The paper knows this, and [corrects for it](law.ipynb).
-
-**A total cover near 1 is not as good as it sounds.** MNIST's is
-{printed.total_cover["MNIST"]:.2f}, but the cube's diagonal is 28 long. The nearest training image
-is on average about {28 * rest["MNIST"]:.0f} away, as far as if {(28 * rest["MNIST"]) ** 2:.0f}
-pixels had
-flipped from black to white. That distance will matter when we [try the paper's bound on
-MNIST](usefulness.ipynb).
-""")
-
-# %% [markdown]
+#
+# **The denominator does most of the work.** From set to set, CD varies far more than $1 - \rho$.
+# MNIST and CIFAR-10 are covered about equally well, yet the paper gives them a CC of 1.4 and 10.2.
+# For a handwritten digit, a wrong class is markedly further away than the right one. In CIFAR-10 it
+# is only a little further, by about a tenth of the distance to the nearest example. That is
+# plausible, since the pixels of a photograph depend more on its light and its background than on
+# its subject.
+#
+# **The classes must be counted too.** The paper's CC for CIFAR-100 is 9.0 with coarse labels and
+# only 6.1 with fine ones, although the images are the same and telling 100 classes apart is the
+# harder task. A fine class is narrower and has fewer images, so an average wrong class lies further
+# away, and CD grows. CC by itself therefore ranks only sets with the same number of classes. The
+# paper knows this, and [corrects for it](law.py).
+#
+# **A total cover near 1 is not as good as it sounds.** MNIST's is 0.85, but with 784 pixels the
+# cube's diagonal is 28 long. The last printed line gives the mean distance to the nearest training
+# image. Its square is the number of pixels that would have to flip from black to white to move an
+# image that far. That distance will matter when we [try the paper's bound on MNIST](usefulness.py).
+#
 # ## How precise is CC?
 #
 # A match in the last printed place shows that we computed the same thing. It does not show that so
-# many places describe the distribution, because the test set is itself a sample. We can estimate
-# how much that matters by the **bootstrap**: draw a new test set from the one we have, with
-# replacement, compute CC again, and repeat a thousand times. The middle 95% of the results form an
-# interval. The library returns it with every cover. It takes the test images as independent. COIL's
-# are twelve views of each object, so its intervals say nothing about other objects.
+# many places describe the distribution, because the test set is itself a sample. So we give CC a
+# **95% interval**: a range, computed from the sample by a method that catches the true value for
+# about 95% of all samples.
+#
+# Ours comes from the **bootstrap**. We draw a new test set from the one we have, with replacement,
+# compute CC again, and repeat a thousand times. The middle 95% of the results form the interval,
+# which the library returns with every cover. It holds the training set fixed, and takes the test
+# images as independent. COIL's are twelve views of each object, so its intervals say nothing about
+# other objects.
 
 # %%
 low, high = row["interval_low"], row["interval_high"]
 print(f"small digits: CC from {low:.2f} to {high:.2f}")
 width = measured.interval_high - measured.interval_low
 either_way = width / 2 / measured.cover_complexity
-print(f"image sets: {either_way.min():.1%} to {either_way.max():.1%} either way")
+if len(measured):
+    print(f"image sets: ±{either_way.min():.1%} to ±{either_way.max():.1%}")
+assert changed or either_way.max() < 0.07
 
 # %% tags=["hide-input"]
 ordered = measured.sort_values("cover_complexity")
+errors = ordered.nearest_neighbor_error.to_numpy()
+assert changed or 10 * errors[:3].max() < errors[3:].min()
 headings = {
     "name": "Set",
     "cover_complexity": "Exact CC",
@@ -362,27 +375,17 @@ table(
 
 # %% [markdown]
 # > CC by the closed form, with its 95% interval, and the test error of answering with the label of
-# > the nearest training image.
-
-# %% tags=["remove-input"]
-if len(ordered):
-    first, last = ordered.iloc[0], ordered.iloc[-1]
-    say(f"""
-    The widest interval reaches {either_way.max():.0%} either way. Another test set could well move
-    CC by that much, so only its leading figures describe a collection, and the last ones belong to
-    its test set. The intervals hold the training set fixed.
-
-    The last column is a first look at whether CC tracks difficulty. Among the sets that we
-    measured, the least CC, that of {first["name"]}, goes with a nearest-neighbour error of
-    {first.nearest_neighbor_error:.2%}. The greatest, that of {last["name"]}, goes with
-    {last.nearest_neighbor_error:.2%}. Both columns come from the same distances, though, so the
-    real test is whether CC predicts the error of a network.
-    """)
-if len(extra):
-    say("""The text and the verdict leave the added rows out. An interval that ends in "inf" means
-    that CD cannot be told from 0, or that there are too few test points to say.""")
-
-# %% [markdown]
+# > the nearest training image. In an added row, an interval that ends in "inf" means that CD cannot
+# > be told from 0, or that there are too few test points to say.
+#
+# Another test set could well move CC by a few percent. So only its leading figures describe a
+# collection, and the last ones belong to its test set.
+#
+# The last column is a first look at whether CC tracks difficulty. On the three sets with the least
+# CC, the nearest neighbour is rarely wrong. On each of the others, it errs more than ten times as
+# often. Both columns come from the same distances, though, so the real test is whether CC predicts
+# the error of a network.
+#
 # ## What we learned
 #
 # A test set can stand for the distribution, and then a row of Table 1 follows from one table of

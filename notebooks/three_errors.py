@@ -13,7 +13,12 @@
 #
 # We follow the first section of the paper by Jin, Lu, Tang and Karniadakis, which we call "Jin et
 # al." from now on. You need no more than calculus, some probability and linear algebra, and a
-# little Python. Every symbol of the book is listed in the [notation](../book/notation.md#notation-jin).
+# little Python. Every symbol of the book is listed in the
+# [notation](../book/notation.md#notation-jin).
+#
+# All chapters are read in the same way. Blue boxes hold the papers' statements, and the text around
+# them is ours. Proofs, plotting code and the solutions of exercises are folded, and open with a
+# click. Under each figure and table, a line says where its numbers come from.
 
 # %% tags=["parameters"]
 seed = 0  # decides the examples and the starting weights
@@ -23,11 +28,12 @@ import matplotlib.pyplot as plt
 import numpy as np
 import torch
 from matplotlib.patches import Ellipse
+from sklearn.datasets import make_moons
 
 from booklib.data.toy import load_table
-from booklib.pages.display import note_if_changed, panels, say, show, use_style
+from booklib.pages.display import note_if_changed, panels, show, use_style
 from paperlib.reporting.style import BLUE, GREEN, GREY, ORANGE
-from paperlib.training.loop import error_rate, train
+from paperlib.training.loop import error_rate, predict, train
 from paperlib.training.networks import dense_network
 
 use_style()
@@ -89,37 +95,113 @@ show("Eight small handwritten digits, each with its true label and a shuffled on
 # shuffled ones, which have nothing to do with the images.
 
 # %%
-outcome = {}
+on_training, on_test = {}, {}
 for name, labels in [("true", y), ("shuffled", shuffled)]:
     network = dense_network([64, 256, 10], seed=seed, dtype=torch.float64)
     train(network, x, labels, steps=300, learning_rate=0.005, device="cpu")
-    on_training = error_rate(network, x, labels)
-    on_test = error_rate(network, x_test, y_test)
-    outcome[name] = on_training, on_test
-    print(f"{name} labels: training error {on_training:.0%}, test {on_test:.0%}")
+    on_training[name] = error_rate(network, x, labels)
+    on_test[name] = error_rate(network, x_test, y_test)
+    print(f"{name} labels: training error {on_training[name]:.0%},", end=" ")
+    print(f"test error {on_test[name]:.0%}")
 
 weights = sum(layer.numel() for layer in network.parameters())
-print(f"the network has {weights:,} weights")
-
-# %% tags=["remove-input"]
-assert max(outcome["true"][0], outcome["shuffled"][0]) < 0.02
-assert outcome["true"][1] < 0.15 and outcome["shuffled"][1] > 0.8
-say(f"""
-The network has {weights / len(x):.0f} weights for each example, and it fits both sets of labels.
-With the true ones it goes on to read {1 - outcome["true"][1]:.0%} of the new digits correctly.
-With the shuffled ones it reads {1 - outcome["shuffled"][1]:.0%}, where blind guessing among ten
-classes gets 10%. It has merely memorized its examples.
-""")
+print(f"{weights:,} weights, or {weights / len(x):.0f} for each example")
+assert changed or max(on_training.values()) == 0
+assert changed or (on_test["true"] < 0.1 and on_test["shuffled"] > 0.89)
 
 # %% [markdown]
+# The network has far more weights than examples, and it fits both sets of labels. With the true
+# ones, it goes on to read more than nine in ten of the new digits correctly. With the shuffled ones
+# it does no better than blind guessing, which among ten classes is wrong 90% of the time. It has
+# merely memorized its examples.
+#
 # Here is why that is a puzzle. The classical explanation of generalization says that a model with
 # few weights cannot fit many examples by luck, so if it does fit them, it must have found a real
 # pattern. But our network can fit labels that have no pattern at all. The two runs have the same
-# number of weights, the same number of examples and practically the same training error, so no
+# number of weights, the same number of examples and the same training error, so no
 # argument that uses only those three numbers can tell them apart. A good explanation has to look at
 # something else: at the data, or at the particular network that training found.
 #
-# Before we look for one, we should isolate the part of the error that needs explaining.
+# (two-networks)=
+# ## Two networks that fit the same points
+#
+# Those two runs differed in their data. But even on the same data, training can find a good network
+# or a bad one. With only two inputs we can see this, by colouring each point of the plane with the
+# network's answer.
+#
+# We take 20 training points, spread along two interlocking arcs with a little noise, and a network
+# with three hidden layers. Again we train it twice. The first run starts from small random weights,
+# as is usual. The second starts from the same weights, multiplied by 20.
+
+# %%
+points, classes = make_moons(20, noise=0.1, random_state=seed)
+new_points, new_classes = make_moons(5000, noise=0.1, random_state=seed + 1)
+points, new_points = points - [0.5, 0.25], new_points - [0.5, 0.25]  # centred
+
+
+def trained_from(factor):
+    network = dense_network(
+        [2, 32, 32, 32, 2],
+        seed=seed,
+        activation=torch.nn.Tanh,
+        init="torch",
+        dtype=torch.float64,
+    )
+    for layer in network.parameters():
+        layer.data *= factor
+    train(network, points, classes, steps=300, learning_rate=0.005, device="cpu")
+    return network
+
+
+networks = {"small": trained_from(1), "large": trained_from(20)}
+size = {}
+for start, network in networks.items():
+    weights = torch.nn.utils.parameters_to_vector(network.parameters())
+    size[start] = weights.abs().mean().item()
+    on_training[start] = error_rate(network, points, classes)
+    on_test[start] = error_rate(network, new_points, new_classes)
+    print(f"{start} start: mean size of a trained weight {size[start]:.1f}")
+    print(f"  training error {on_training[start]:.0%}, test {on_test[start]:.1%}")
+
+assert changed or on_training["small"] == on_training["large"] == 0
+assert changed or (on_test["small"] < 0.02 and on_test["large"] > 0.1)
+assert changed or size["large"] > 5 * size["small"]
+
+# %% tags=["hide-input"]
+across, up = np.meshgrid(np.linspace(-1.85, 1.85, 400), np.linspace(-1.5, 1.5, 320))
+_, pair = plt.subplots(1, 2, figsize=(4.7, 2.35))
+for axes, (start, network) in zip(pair, networks.items(), strict=True):
+    scores = predict(network, np.c_[across.ravel(), up.ravel()]).numpy()
+    lead = (scores[:, 1] - scores[:, 0]).reshape(across.shape)
+    axes.contourf(across, up, lead, [-1e9, 0, 1e9], colors=["#C6E0F1", "#FCE8BF"])
+    axes.contour(across, up, lead, [0], colors="white", linewidths=0.6)
+    for label, marker, colour in [(0, "o", BLUE), (1, "s", ORANGE)]:
+        own = points[classes == label]
+        axes.plot(*own.T, marker, color=colour, ms=5.5, mec="0.15", mew=0.6)
+    errs = f"{on_test[start]:.1%} of new points wrong"
+    axes.set_title(f"{start.capitalize()} weights:\n{errs}", size=11)
+    axes.axis("off")
+show(
+    "The same blue and orange training points, twice. A network with small weights divides them "
+    "by one smooth curve, and one with large weights by ragged patches",
+    save_as="two_networks",
+)
+
+# %% [markdown]
+# > The marks are the training points, and the background is each network's answer. Both networks
+# > get every training point right.
+#
+# The first network draws one smooth border between the arcs. The second keeps its large weights,
+# and breaks the plane into patches. Each training point lies in a patch of its own colour, but a
+# new point close by often does not. So the same data and the same number of weights have given two
+# very different test errors.
+#
+# The picture suggests two things to measure in a trained network: how smooth it is, and how large
+# its weights are. It proves nothing about either. We made the second network bad on purpose, with a
+# start that nobody would choose, and we changed both things at once. Nor must large weights do
+# harm: multiply the last layer of the first network by 20, and none of its answers changes.
+#
+# Before we look for an explanation, we should isolate the part of the error that needs one.
 #
 # (jin-figure-1)=
 # ## Figure 1: from the truth to the trained network
@@ -244,7 +326,9 @@ def three_errors(tag, best, fitted, real):
 functions = four_functions(n=15)
 parts, total = three_errors(*functions), distance(functions[0], functions[3])
 print("approximation {:.2f}, generalization {:.2f}".format(*parts[:2]))
-print(f"optimization {parts[2]:.2f}, from the truth to the end {total:.2f}")
+print(f"optimization {parts[2]:.2f}, sum of the three {sum(parts):.2f}")
+print(f"from the truth to the trained function {total:.2f}")
+assert changed or 0.4 < total / sum(parts) < 0.6
 
 # %% tags=["hide-input"]
 names = [
@@ -263,21 +347,16 @@ show("A square pulse and three smooth curves that approximate it")
 
 # %% [markdown]
 # > The four functions, for 8 hidden units, 15 training points and 40 gradient steps.
-
-# %% tags=["remove-input"]
-say(f"""
-Read the curves in order. Even the best function in the space rounds off the corners of the truth,
-since eight smooth curves cannot make a jump: that costs {parts[0]:.2f}. The best function on the
-sample differs from it by {parts[1]:.2f}, because fifteen points do not show exactly where the jumps
-are. The trained function is another {parts[2]:.2f} away, because it started from zero and has not
-yet arrived.
-
-The three parts add up to {sum(parts):.2f}, but the trained function is only {total:.2f} from the
-truth. As in the sketch, the arrows point in different directions, so their sum is just an upper
-limit on the total error.
-""")
-
-# %% [markdown]
+#
+# Read the curves in order. Even the best function in the space rounds off the corners of the truth,
+# since eight smooth curves cannot make a jump. That is the approximation error. The best function
+# on the sample differs from it, because fifteen points do not show exactly where the jumps are. The
+# trained function differs again, because it started from zero and has not yet arrived.
+#
+# The distance from the truth to the trained function is only about half the sum of the three parts.
+# As in the sketch, the arrows point in different directions, so their sum is just an upper bound on
+# the total error.
+#
 # ## Each error has its own remedy
 #
 # If the three errors have different causes, each should yield to a different remedy: more units,
@@ -299,6 +378,10 @@ by_length = np.array([mean_errors(steps=steps) for steps in lengths])
 print("approximation, by units:  ", *(f"{e:.2f}" for e in by_width[:, 0]))
 print("generalization, by points:", *(f"{e:.2f}" for e in by_size[:, 1]))
 print("optimization, by steps:   ", *(f"{e:.2f}" for e in by_length[:, 2]))
+print("generalization, by units: ", *(f"{e:.2f}" for e in by_width[:, 1]))
+for errors in (by_width[:, 0], by_size[:, 1], by_length[:, 2]):
+    assert changed or errors[-1] < errors[0] / 2
+assert changed or by_width[-1, 1] > by_width[0, 1]
 
 # %% tags=["hide-input"]
 sweeps = [
@@ -321,24 +404,14 @@ show("Three panels, in each of which a different error falls")
 
 # %% [markdown]
 # > The three errors as one thing changes at a time.
-
-# %% tags=["remove-input"]
-for place, (_, _, errors) in enumerate(sweeps):
-    assert errors[-1, place] < errors[0, place] / 2
-assert by_width[-1, 1] > by_width[0, 1]
-say(f"""
-More units take the approximation error from {by_width[0, 0]:.2f} down to {by_width[-1, 0]:.2f}.
-More data takes the generalization error from {by_size[0, 1]:.2f} to {by_size[-1, 1]:.2f}, and more
-steps take the optimization error from {by_length[0, 2]:.2f} to {by_length[-1, 2]:.2f}. In the last
-two panels the approximation error is a level line, since it depends on the hypothesis space alone.
-
-The first panel also shows a price. As the units grow in number, the generalization error rises
-from {by_width[0, 1]:.2f} to {by_width[-1, 1]:.2f}, because the same 60 points must pin down more
-weights. This trade between the first two errors is the classical picture, and it is why one would
-expect the network of our puzzle to do badly.
-""")
-
-# %% [markdown]
+#
+# Each remedy works on its own error, as the first three printed lines show. In the last two panels
+# the approximation error is a level line, since it depends on the hypothesis space alone.
+#
+# The fourth line shows a price. With many units the generalization error is larger than with few,
+# because the same 60 points must pin down more weights. This trade between the first two errors is
+# the classical picture, and it is why one would expect the network of our puzzle to do badly.
+#
 # ## Where the two papers go from here
 #
 # Jin et al. point out that two of the three errors are comparatively well understood. A large
@@ -376,14 +449,16 @@ expect the network of our puzzle to do badly.
 # group. It shows that a network with few layers and [small weights](margins.py), which gets its
 # examples right with room to spare, generalizes however many weights it has.
 #
-# Both papers lean on a few facts from probability, which [the next chapter](tools.py) supplies.
+# The proofs of both papers lean on a few [tools from probability](tools.py), which we collect when
+# we first need them.
 #
 # ## What we learned
 #
 # A low training error says little by itself, since a large network can fit labels that mean
-# nothing. The true error has three sources, and a larger network, more data and longer training
-# each reduce one. With large networks and small losses, the one that is left to explain is the
-# generalization error.
+# nothing, and two networks that fit the same points can differ widely on new ones. The true error
+# has three sources, and a larger network, more data and longer training each reduce one. With large
+# networks and small losses, the one that is left to explain is the generalization error. We begin
+# with the data, and ask [how well a training set covers its space](cover.py).
 
 # %% [markdown]
 # :::{dropdown} Statements of Jin et al. in this chapter

@@ -6,9 +6,10 @@
 # %% [markdown]
 # # Tools from probability
 #
-# We can count a network's mistakes on a sample. What we want to know is how often it errs on
-# everything else. How far apart can those two numbers be? Every guarantee in this book answers
-# that question, and all of them are built from the few tools of this chapter.
+# So far we have measured, and from here on we also want guarantees. We can count a network's
+# mistakes on a sample. What we want to know is how often it errs on everything else. How far apart
+# can those two numbers be? Every guarantee in this book answers that question, and all of them are
+# built from the few tools of this chapter.
 #
 # After this chapter you can turn a count on a test set into a guarantee, say why the same count
 # on the training set guarantees nothing, and name the price of having chosen one model out of
@@ -23,8 +24,8 @@
 # that a deliberately false version must fail.
 
 # %% tags=["parameters"]
-seed = 0
-repeats = 20_000  # how many samples each simulation draws
+seed = 0  # decides the draws of every simulation
+repeats = 20_000  # samples in each simulation, from 10_000 to 100_000
 
 # %% tags=["imports"]
 from itertools import product
@@ -35,7 +36,7 @@ import pandas as pd
 from scipy.optimize import brentq
 from scipy.stats import beta, binom, norm
 
-from booklib.pages.display import note_if_changed, say, show, table, use_style
+from booklib.pages.display import note_if_changed, show, table, use_style
 from booklib.pages.verdicts import check
 from paperlib.reporting.rounding import round_down, round_up
 from paperlib.reporting.style import GREY
@@ -49,7 +50,8 @@ rng = np.random.default_rng(seed)
 #
 # Suppose that all we know of a quantity is its mean, and that it is never negative. That already
 # says something. If the mean income is 1, then at most a tenth of the people can earn 10 or more,
-# for they alone would use up the total.
+# for they alone would use up the total. We used the same argument for
+# [the cover curve](cover.py#jin-proposition-2-7).
 #
 # (tool-markov)=
 # :::{admonition} Markov's inequality
@@ -197,7 +199,7 @@ show(
 )
 
 # %% [markdown]
-# > FIXME f"How often {m} tosses show a share of heads of at least 1/2 + ε."
+# > How often 100 tosses show a share of heads of at least $1/2 + \epsilon$.
 #
 # The independent tosses fall as steeply as the bound does, a little way below it. The copies
 # cross it. They carry the information of a tenth as many tosses, and no bound in this book may
@@ -253,8 +255,8 @@ print(f"{round_down(beta.ppf(delta, k, m - k + 1), 3)} by the beta quantile")
 # %% [markdown]
 # The exact limit concedes far less. Is it still safe? For each true rate we add up the
 # probabilities of all counts whose limit is too high. We do the same for the familiar rule "the
-# estimate minus 1.64 standard errors", which rests on the normal approximation. A **standard
-# error** is the standard deviation of an estimate from one sample to the next.
+# estimate minus 1.64 standard errors", which rests on the normal approximation. Recall that a
+# standard error is the standard deviation of an estimate from one sample to the next.
 
 # %%
 counts, rates = np.arange(m + 1), np.linspace(0.5, 0.999, 500)
@@ -269,7 +271,7 @@ exact = how_often_wrong(np.array([lower_limit(k, m, delta) for k in counts]))
 standard_error = np.sqrt(counts * (m - counts) / m**3)
 normal = how_often_wrong(counts / m - norm.isf(delta) * standard_error)
 check(
-    "the Clopper-Pearson limit",
+    "The Clopper-Pearson limit",
     exact.max() <= delta,
     altered={
         "with 0.9 δ in place of δ": exact.max() <= 0.9 * delta,
@@ -290,7 +292,7 @@ show(
 )
 
 # %% [markdown]
-# > FIXME f"How often a lower limit from {m} trials lies above the truth."
+# > How often a lower limit from 100 trials lies above the truth.
 #
 # The teeth come from counts being whole numbers. The exact limit's curve touches $\delta$ and never
 # crosses it. The normal approximation is worst where we care most, for accurate classifiers, and
@@ -349,8 +351,12 @@ def gap_of_the_best(classifiers):
 sizes = np.array([1, 10, 100, 1000])
 lucky = np.array([gap_of_the_best(size) for size in sizes])
 union = np.sqrt(np.log(sizes / delta) / (2 * m))
+print(
+    f"the best of {sizes[-1]:,} guessers can show an error of {0.5 - lucky[-1]:.2f}"
+)
+assert changed or 0.5 - lucky[-1] < 1 / 3
 check(
-    "the union bound",
+    "The union bound",
     (lucky <= union).all(),
     altered={
         "without the term ln N": (lucky <= union[0]).all(),
@@ -367,17 +373,13 @@ table(
 )
 
 # %% [markdown]
-# > FIXME f"The luckiest of N guessers on {m} examples. Its gap is larger than shown on " "at most
-# > 5% of the samples."
-
-# %% tags=["remove-input"]
-say(f"""
-The best of {sizes[-1]:,} guessers can show an error of {0.5 - lucky[-1]:.2f}, although it has
-learned nothing. That is overfitting in its purest form. The bound keeps up with it, and its price
-is mild, since only the logarithm of $N$ enters.
-""")
-
-# %% [markdown]
+# > The luckiest of $N$ guessers on 100 examples. Its gap is larger than shown on about 5% of the
+# > samples, or fewer.
+#
+# The best of a thousand guessers can get two thirds of the sample right, although it has learned
+# nothing. That is overfitting in its purest form. The bound keeps up with it, and its price is
+# mild, since only the logarithm of $N$ enters.
+#
 # A network has real-valued weights, so it offers infinitely many classifiers, and $\ln N$ is of no
 # use. But most of them are nearly alike. The remaining tools measure how many *really different*
 # functions a **class** holds. That word now means a set of functions to choose from, and has
@@ -487,14 +489,15 @@ plt.plot([0, cut, cut, 1], [1, 1, 0, 0], lw=2, label="best threshold")
 plt.gca().set(
     xlabel="example z", yticks=[-1, 0, 1], ylabel="value", ylim=(-1.2, 1.8)
 )
+plt.title(f"This round scores {flips[:taken].sum()}/{len(flips)}")
 plt.legend(ncols=2, loc="upper center")
 show(
     "Random signs on a line, and a step function that collects as many pluses as it can"
 )
 
 # %% [markdown]
-# > FIXME f"The best threshold collects {flips[:taken].sum()} more plus than minus signs, so this
-# > round " f"scores {flips[:taken].sum()}/{len(flips)}."
+# > One round of the game. The best threshold collects as many more plus than minus signs as it can,
+# > and its score is that lead, divided by the number of points.
 #
 # (tool-symmetrization)=
 # :::{admonition} Symmetrization
@@ -543,7 +546,7 @@ for name, g, r in zip(["thresholds", "all"], mean_gap, complexity, strict=True):
 
 noise = 5 / np.sqrt(repeats * m)  # five standard errors of 2R for all functions
 check(
-    "symmetrization",
+    "Symmetrization",
     (mean_gap <= 2 * complexity + noise).all(),
     altered={"without the factor 2": (mean_gap <= complexity + noise).all()},
 )
@@ -621,6 +624,8 @@ sizes = np.array([2, 10, 100, 1000])
 classes = [rng.choice([-1.0, 1.0], (size, m)) for size in sizes]
 measured = np.array([rademacher(rows, signs[:2000]) for rows in classes])
 massart = np.sqrt(2 * np.log(sizes) / m)
+print("complexity / bound:", *(f"{share:.0%}" for share in measured / massart))
+assert changed or (np.diff(measured / massart) > 0).all()
 check(
     "Massart's lemma",
     (measured <= massart).all(),
@@ -636,14 +641,10 @@ table(
 )
 
 # %% [markdown]
-# > FIXME f"N random rows of {m} signs."
-
-# %% tags=["remove-input"]
-say(f"""
-With {sizes[-1]:,} rows, the complexity is {measured[-1] / massart[-1]:.0%} of the bound.
-""")
-
-# %% [markdown]
+# > The complexity of $N$ random rows of 100 signs, and Massart's bound.
+#
+# The more rows there are, the closer their complexity comes to the bound.
+#
 # The second rule concerns a function $\phi$ that is applied to every output. It is
 # **$L$-Lipschitz** if $|\phi(u) - \phi(v)| \le L|u - v|$ for all $u$ and $v$: its slope is
 # nowhere steeper than $L$. Such a function stretches no difference by more than $L$, and so it
@@ -688,7 +689,7 @@ after_tanh = rademacher(np.tanh(rows), all_signs)
 after_sign = rademacher(np.sign(rows), all_signs)
 print(f"F {before:.3f}   tanh of F {after_tanh:.3f}   sign of F {after_sign:.3f}")
 check(
-    "the contraction lemma",
+    "The contraction lemma",
     after_tanh <= before,
     altered={
         "with L halved": after_tanh <= before / 2,
@@ -713,6 +714,8 @@ check(
 # - For an infinite class the price is twice its ability to fit coin flips
 #   ([the Rademacher bound](#tool-rademacher-bound)). [Massart's lemma](#tool-massart) and
 #   [contraction](#tool-contraction) let us work that out piece by piece.
+#
+# Next we return to the cover, and ask [how fast it grows](sample_cover.py) with the training set.
 #
 # ## Exercises
 #
