@@ -482,7 +482,7 @@ verdict(
 # - Do not compare CC across a cut to fewer axes, or between tables.
 # - The error of a classifier ranked well in every comparison, even the nearest neighbour's. To
 #   choose between representations or data sets, use such an error, for example the [expected
-#   error](conjectures.py#best-predictor) that `paperlib cover` prints.
+#   error](new_tasks.py#best-predictor) that `paperlib cover` prints.
 #
 # So far we have mostly measured. To turn a measurement into a guarantee, we need a few
 # [tools from probability](tools.py).
