@@ -18,7 +18,7 @@
 # %% tags=["parameters"]
 scale = "stored"  # or "paper", to train on this machine: many hours on a CPU
 seed = 0  # decides the small experiment
-row = "CIFAR-10"  # the row of Table K.3 to show cell by cell
+row = "CIFAR-10"  # the data set whose twelve settings are shown
 
 # %% tags=["imports"]
 import matplotlib.pyplot as plt
@@ -40,7 +40,7 @@ from booklib.experiments.table_k3 import (
 )
 from booklib.experiments.variants import CnnSettings, cnn_features
 from booklib.methods.cnn import appendix_k_cnn
-from booklib.methods.resampling import by_chance, jackknifed, shuffles
+from booklib.methods.resampling import by_chance, shuffles
 from booklib.methods.uncertainty import Estimate, share_of
 from booklib.pages.display import (
     PRINTED,
@@ -48,7 +48,6 @@ from booklib.pages.display import (
     note_if_changed,
     panels,
     run_of,
-    say,
     show,
     show_code,
     table,
@@ -129,6 +128,8 @@ curves = {
 for rate, curve in curves.items():
     print(f"rate {rate:.5f}: best {curve.min():.3f}, final {curve.iloc[-1]:.3f}")
 
+assert changed or curves[1e-5].min() > 5 * curves[1e-3].min()
+
 # %% tags=["hide-input"]
 _, axes = plt.subplots(figsize=(4.7, 2.9))
 for (rate, curve), style in zip(curves.items(), ["-", "--", ":"], strict=True):
@@ -140,186 +141,38 @@ show("Three curves of test error, which fall faster at higher learning rates")
 
 # %% [markdown]
 # > Three settings on the small digits. A dot marks the best check of each run.
-
-# %% tags=["remove-input"]
-assert curves[1e-5].min() > 5 * curves[1e-3].min()
-say(f"""
-At the smallest rate the network has barely started when its steps run out. Its error of
-{curves[1e-5].min():.2f} is optimization error, in the words of [Figure 1](#jin-figure-1), and says
-little about the data. Taking the least of the three dots,
-{min(curve.min() for curve in curves.values()):.3f}, removes most of that. So a least value is taken
-twice: over the checks of one run, which gives a cell of Table K.3, and over the cells of a row,
-which gives the error in Table 1.
-""")
-
-# %% [markdown]
+#
+# At the smallest rate the network has barely started when its steps run out. Its large error is
+# [optimization error](three_errors.py#jin-figure-1), and says little about the data. Taking the
+# lowest of the three dots removes most of that. So a least value is taken twice. The least over the
+# checks of one run is a **cell** of the paper's Table K.3, which has a row of twelve cells for each
+# data set. The least over the cells of a row is the error in Table 1.
+#
 # Both choices are made on the test set, as the paper says openly. A value picked for being the
 # lowest has had some luck, so it is a little optimistic as an estimate of the true error. We keep
 # each run's final error too, to see how much is at stake.
 #
-# (jin-table-k-3)=
-# ## Table K.3: the single runs
+# (twelve-cells)=
+# ## One data set, twelve networks
 #
-# The experiment `table_k3` calls `error_curve` on [the fifteen sets](table1.py), the [conv
-# rows](#conv-rows) among them, for the full 10,000 steps and with one seed for each cell. It keeps
-# the least and the last value of each curve. We compute with 32-bit numbers, where the authors'
-# code uses 64. A cell takes minutes on a CPU, so the page reads stored runs.
-#
-# How close should we expect to come? The paper prints two decimals, and its starting weights and
-# batches were not ours, so we allow 0.02. Only the eleven rows of pixels can be compared in this
-# way. The inputs of the conv rows come from a network that the paper does not fully describe, and
-# we judge them [by themselves](#conv-rows).
+# The experiment `table_k3` calls `error_curve` on [the paper's image sets](table1.py), for the full
+# 10,000 steps and with one seed for each cell. We compute with 32-bit numbers, where the authors'
+# code uses 64. A cell takes minutes on a CPU, so the page reads stored runs. The parameter `row`
+# picks one data set, which may be [one that you have added](rerunning.py#adding-a-row).
 
 # %%
 trained = results("table_k3", scale, extra=True)  # with any rows that you added
-cells = cells_beside_printed(trained)  # miss = our best error - the paper's
-of_pixels = cells[cells.variant != "conv"]
-run = of_pixels.dropna(subset="best_error")
-above, below = run[run.miss > 0.02], run[run.miss < -0.02]
-close = len(run) - len(above) - len(below)
-print(f"{len(run)} of the {len(of_pixels)} cells of pixels are run")
-print(f"{close} within 0.02, {len(above)} higher, {len(below)} lower")
-
-# %% tags=["hide-input"]
-by_row = cells.dropna(subset="best_error").groupby("name", sort=False)
-_, axes = plt.subplots(figsize=(4.7, 1.3 + 0.24 * by_row.ngroups))
-axes.axvspan(-0.02, 0.02, color="#E8E8E8")
-axes.axvline(0, color="k", lw=0.6)
-for place, (_, own) in enumerate(by_row):
-    heights = place + 0.04 * (np.arange(len(own)) - (len(own) - 1) / 2)
-    axes.plot(own.miss, heights, "o", color=BLUE, ms=3.5, alpha=0.75)
-axes.set_yticks(range(by_row.ngroups), list(by_row.groups), size=9)
-axes.invert_yaxis()
-axes.locator_params(axis="x", nbins=5)
-axes.set_xlabel("our error less the paper's")
-show(
-    "For each data set, one dot for each cell, placed by its distance from the paper's error",
-    run_of("table_k3", scale, "--full"),
-)
-
-# %% [markdown]
-# > One dot for each cell that is run. In the grey band it agrees with the paper, and to the left of
-# > it our error is the lower one.
-#
-# Is 0.02 a demanding tolerance? One yardstick is the test set itself, which is only a sample. Here
-# is the 95% [Clopper-Pearson interval](tools.py#tool-clopper-pearson) of a typical error, for each
-# size of test set. COIL's test images are [twelve views of each object](#weak-rows), which may
-# well fail together, so there we count only the objects as independent. In this chapter, brackets
-# after a number of ours hold its 95% interval.
-
-
-# %%
-def on_test_set(error, dataset):
-    views = 12 if dataset.startswith("coil") else 1
-    trials = size_of_test_set(dataset) // views
-    low = share_of(np.arange(trials) < np.floor(round(error * trials, 3))).low
-    high = share_of(np.arange(trials) < np.ceil(round(error * trials, 3))).high
-    return Estimate(error, low, high)
-
-
-for dataset, error in [("cifar10", 0.45), ("coil100", 0.02), ("coil20", 0.05)]:
-    print(f"{dataset}: {on_test_set(error, dataset):.3f}")
-
-# %% [markdown]
-# So 0.02 is about twice what chance does on CIFAR, and less than it may do on COIL. Another
-# yardstick is a rival that knows nothing about the settings, and answers all cells of a row with
-# that row's middle value. The first line below shows that it is within 0.02 most of the time, so a
-# count of close cells says little.
-#
-# Our rule therefore has two parts. The paper claims that these errors can be reached, so no cell of
-# ours may be more than 0.02 higher. And the settings must matter as they do in the paper. We take
-# each row's mean off its cells, and ask that what is left of ours and of the paper's have a
-# **correlation** of at least 0.8. A correlation is 1 if two lists rise and fall in proportion, and
-# near 0 if they are unrelated. Its interval comes from the **jackknife**, which leaves out one part
-# of the data at a time and sees how much the result moves. The rows of one collection share their
-# images, so we leave out a whole collection.
-
-
-# %%
-def correlation(cells):
-    errors = cells[["best_error", "error_printed"]]
-    ours, paper = (errors - errors.groupby(cells.name).transform("mean")).T.values
-    return ours @ paper / max(np.linalg.norm(ours) * np.linalg.norm(paper), 1e-9)
-
-
-def matches(cells):
-    excess = (cells.best_error - cells.error_printed).round(9)
-    return excess.max() <= 0.02 and correlation(cells) >= 0.8
-
-
-middle = run.groupby("name").error_printed.transform("median")
-constant = run.assign(best_error=middle)
-constant_close = ((middle - run.error_printed).abs().round(9) <= 0.02).sum()
-pattern = jackknifed(correlation, run, "dataset", limits=(-1, 1))
-print(f"a constant for each row: {constant_close} of {len(run)} within 0.02")
-print(f"its correlation: {correlation(constant):z.2f}; ours: {pattern:.2f}")
-
-
-# %% [markdown]
-# The constant fails this rule, and so should our own cells once they are shuffled within each row.
-# An error that is too high counts against the paper only if its whole interval is too high.
-#
-# (verdict-jin-table-k-3)=
-# :::{admonition} Table K.3
-# :class: claim
-#
-# **Claim.** The best test errors of twelve settings on each of the eleven sets of pixels.
-#
-# **Rule.** No cell is more than 0.02 higher, and within rows the correlation is at least 0.8.
-# :::
-
-
-# %% tags=["remove-input"]
-def clearly_higher(some, error):
-    return any(
-        on_test_set(getattr(r, error), r.dataset).low > r.error_printed + 0.02
-        for r in some.itertuples()
-    )
-
-
-BY_CHANCE = "The errors that are too high are so by less than their sampling error"
-lower_on = " and ".join(below.name.unique())
-verdict(
-    "jin",
-    "Table K.3",
-    ours=f"""Of {len(run)} cells, {close} are within 0.02 of the paper, {len(above)} higher and
-    {len(below)} lower. Within rows, the correlation with the paper is {pattern:.2f}""",
-    agrees=matches(run) if len(run) else None,
-    rivals={"A constant for each row has no correlation": matches(constant)}
-    | by_chance(
-        "Shuffling the settings of each row",
-        [matches(other) for other in shuffles(run, ["best_error"], "name")],
-    ),
-    doubts={
-        "The correlation's interval includes the rule's limit": above.empty
-        and pattern.includes(0.8),
-        BY_CHANCE: len(above) and not clearly_higher(above, "best_error"),
-    },
-    caveat=f"On {lower_on}, some of our errors are more than 0.02 below the printed ones"
-    if lower_on
-    else "",
-    not_run=", ".join(of_pixels.name[of_pixels.best_error.isna()].unique()),
-)
-if len(run):
-    flattery = run.final_error - run.best_error
-    say(f"""
-    The best check of a run lies {flattery.mean():.3f} below its final error on average, and at most
-    {flattery.max():.3f}. That is what choosing the moment on the test set gains. It need not all be
-    luck, since a network can really get worse as it trains on.
-    """)
-
-# %% [markdown]
-# The parameter `row` picks one row to look at cell by cell. All the stored cells are in
-# `book/results/table_k3.csv`, and `paperlib run table_k3 --full --only-new` adds the missing ones.
-# It also takes the name of [a row that you have added](rerunning.py#adding-a-row).
-
-# %% tags=["hide-input"]
+cells = cells_beside_printed(trained)
 added = extra_cells(trained).assign(error_printed="not printed")
-in_the_paper = row in set(cells.name)
-chosen = cells[cells.name == row] if in_the_paper else added[added.name == row]
+
+among = cells if row in set(cells.name) else added
+chosen = among[among.name == row]
 if chosen.empty:
     names = [*cells.name.unique(), *added.name.unique()]
     raise ValueError(f"row must be one of: {', '.join(names)}")
+print(f"The row {row}: {chosen.best_error.count()} cells are run")
+
+# %% tags=["hide-input"]
 headings = {
     "setting": "Setting",
     "error_printed": "Paper",
@@ -333,21 +186,24 @@ table(
 )
 
 # %% [markdown]
-# > FIXME f"The row {in_markdown(row)} of Table K.3."
+# > One row of Table K.3. Read it in threes: within each three, the network is the same and the
+# > learning rate falls.
+#
+# Which matters more, the learning rate or the shape of the network? We average our cells over each,
+# and print how far apart those averages lie.
 
-# %% tags=["remove-input"]
-if in_the_paper:
-    by_rate = np.ptp(chosen.groupby("learning_rate").error_printed.mean())
-    by_shape = np.ptp(
-        chosen.groupby(["width", "hidden_layers"]).error_printed.mean()
-    )
-    say(f"""
-    Read it in threes: within each three, the network is the same and the learning rate falls. In
-    the paper's column, the mean error differs by up to {by_rate:.3f} between the learning rates,
-    and by up to {by_shape:.3f} between the four shapes of network.
-    """)
+# %%
+by_rate = chosen.groupby("learning_rate").best_error.mean()
+by_shape = chosen.groupby(["width", "hidden_layers"]).best_error.mean()
+if chosen.best_error.count() == 12:
+    print(f"between the three rates: {np.ptp(by_rate):.3f}")
+    print(f"between the four shapes: {np.ptp(by_shape):.3f}")
+assert changed or np.ptp(by_rate) > 2 * np.ptp(by_shape)
 
 # %% [markdown]
+# On CIFAR-10 the rate matters more than twice as much. A wider or deeper network helps little, and
+# that is some reason to blame the remaining error on the data.
+#
 # (jin-table-1)=
 # ## Table 1: the best of each row
 #
@@ -358,7 +214,11 @@ if in_the_paper:
 covers = covers_beside_printed(results("table1", scale, extra=True))
 rows = covers.merge(least_errors(trained))
 rows["miss"] = (rows.error - rows.error_printed).round(9)
-print(f"{rows.error.count()} of the {len(rows)} rows have an error of ours")
+
+pixels = rows[rows.variant != "conv"].dropna(subset="error")
+close = pixels.miss.abs() <= 0.02
+print(f"{close.sum()} of our {len(pixels)} rows of pixels are within 0.02")
+assert changed or (close.mean() > 0.8 and pixels.miss.max() <= 0.02)
 
 # %% tags=["hide-input"]
 headings = {
@@ -379,63 +239,12 @@ table(
 # %% [markdown]
 # > The error column of Table 1.
 #
-# There is a wide range of difficulty to explain. Again we leave the conv rows aside, and allow no
-# row to be more than 0.02 higher than the paper's. An error of 0 everywhere would meet that, so we
-# also ask that the mean distance from the paper be at most 0.02. Its interval is again over
-# collections.
-
-
-# %%
-def reaches(rows):
-    miss = (rows.error - rows.error_printed).round(9)
-    return miss.max() <= 0.02 and miss.abs().mean() <= 0.02
-
-
-pixels = rows[rows.variant != "conv"]
-done = pixels.dropna(subset="error")
-higher, lower = done[done.miss > 0.02], done[done.miss < -0.02]
-distance = jackknifed(lambda some: some.miss.abs().mean(), done, "dataset", (0, 1))
-print(f"mean distance from the paper: {distance:.3f}")
-print(f"of {len(done)} rows, {len(higher)} are higher and {len(lower)} lower")
-for low in lower.itertuples():
-    print(f"{low.name}: {low.error:.3f}, against {low.error_printed:.2f}")
-
-# %% [markdown]
-# (verdict-jin-table-1-the-other-rows)=
-# :::{admonition} Table 1: the other rows
-# :class: claim
+# There is a wide range of difficulty to explain: the same networks make almost no mistakes on MNIST
+# and COIL, and get most of CIFAR-100 wrong. On the rows of pixels we reach the paper's errors.
+# Nearly all of ours are within 0.02 of the printed ones, and none is higher by more than that. The
+# reproduction report [makes this comparison cell by cell](table_k3.py), with its uncertainty. The
+# rows marked "conv" are not made of pixels, and we turn to them now.
 #
-# **Claim.** The best errors of the eleven sets of pixels, which are the rows without CNN features.
-#
-# **Rule.** No row is more than 0.02 higher, and the mean distance is at most 0.02.
-# :::
-
-# %% tags=["remove-input"]
-verdict(
-    "jin",
-    "Table 1: the other rows",
-    ours=f"""Over {len(done)} rows, the mean distance from the paper is {distance:.3f}. Higher by
-    more than 0.02: {", ".join(higher.name) or "none"}. Lower by that much:
-    {", ".join(lower.name) or "none"}""",
-    agrees=reaches(done) if len(done) else None,
-    rivals={
-        "One constant answers for all rows": reaches(
-            done.assign(error=done.error_printed.median())
-        )
-    }
-    | by_chance(
-        "Shuffling the rows",
-        [reaches(other) for other in shuffles(done, ["error"])],
-    ),
-    doubts={
-        "The interval includes the rule's limit": higher.empty
-        and distance.includes(0.02),
-        BY_CHANCE: len(higher) and not clearly_higher(higher, "error"),
-    },
-    not_run=", ".join(pixels.name[pixels.error.isna()]),
-)
-
-# %% [markdown]
 # (conv-rows)=
 # ## The conv rows: the same images, described better
 #
@@ -468,76 +277,16 @@ verdict(
 #   change $\rho$ and CD, but by [Proposition 2.9](cover.py#jin-proposition-2-9) not CC. Scaling
 #   each feature by itself would change CC too.
 #
-# We ask whether [the cover complexity](cover.py#jin-definition-2-5) is within 10%, and the error
-# within 0.02 either way. But any of our choices may move both, so a miss would only show that our
-# features differ from the authors', and not that their numbers are wrong. The code that makes the
-# features is folded below. It takes over an hour on one core, so this page does not run it.
+# The code that makes the features is folded below. It takes over an hour on one core, so this page
+# does not run it.
 
 # %% tags=["remove-input", "helpers"]
 show_code(appendix_k_cnn, CnnSettings, cnn_features)
 
-
-# %%
-def same_set(cc, error, printed):
-    cc_close = (cc / printed.cover_complexity_printed - 1).abs() <= 0.1
-    return cc_close, (error - printed.error_printed).abs().round(9) <= 0.02
-
-
-conv = rows[rows.variant == "conv"]
-made = conv.dropna(subset=["cover_complexity_by_sum", "error"])
-cc_close, error_close = same_set(made.cover_complexity_by_sum, made.error, made)
-print(f"of {len(made)} rows, CC is close in {cc_close.sum()}")
-print(f"and the error in {error_close.sum()}")
-
-# %% tags=["hide-input"]
-columns = {
-    "Set": made.name,
-    "CC, paper": made.cover_complexity_printed,
-    "CC, ours": made.cover_complexity_by_sum,
-    "Error, paper": made.error_printed,
-    "Error, ours": [
-        f"{on_test_set(r.error, r.dataset):.3f}" for r in made.itertuples()
-    ],
-}
-table(pd.DataFrame(columns), run_of("table1", scale, "--full"), formats=".2f")
-
 # %% [markdown]
-# > Our conv rows beside the paper's. CC is by the authors' sum.
-#
-# (verdict-jin-table-1-cnn-features)=
-# :::{admonition} Table 1: CNN features
-# :class: claim
-#
-# **Claim.** The printed cover complexities and best errors of four sets of CNN features.
-#
-# **Rule.** In every row, CC is within 10% and the error within 0.02.
-# :::
-
-# %% tags=["remove-input"]
-middle = made.cover_complexity_printed.median(), made.error_printed.median()
-same = np.all([cc_close, error_close])
-verdict(
-    "jin",
-    "Table 1: CNN features",
-    ours=f"""With a CNN of our own, CC is within 10% in {cc_close.sum()} of {len(made)} rows, and
-    the error within 0.02 in {error_close.sum()}. Our error is the lower one in
-    {(made.miss < 0).sum()}""",
-    agrees=same if len(made) else None,
-    rivals={
-        "One CC and one error answer for all rows": np.all(same_set(*middle, made))
-    },
-    doubts={
-        "The paper does not fully fix the CNN, so our features need not be the authors'": not same
-    },
-    not_run=", ".join(conv.name.drop(made.index)),
-)
-
-# %% [markdown]
-# Whether the digits match is one question. The paper's point is another: that the features have a
-# much smaller CC than the pixels they came from, and a smaller error with it. We pair each conv row
-# with its colour pixels, and print the factor by which each number changes. We read "much smaller"
-# as a fall of at least a quarter. Each interval pairs the opposite ends of the two numbers' own
-# intervals, which errs on the wide side.
+# The report [sets our conv rows beside the paper's](table_k3.py#conv-rows-compared). Here we test
+# the paper's point, that the features have a much smaller CC than the pixels they came from, and a
+# smaller error with it. So we pair each conv row with its colour pixels.
 
 
 # %%
@@ -546,30 +295,9 @@ def paired(rows):
     return before.merge(after, on=["dataset", "classes"], suffixes=("", "_conv"))
 
 
-def both_fall(pairs, cc="cover_complexity", error="error"):
-    cc_falls = pairs[f"{cc}_conv"] <= 0.75 * pairs[cc]
-    return (cc_falls & (pairs[f"{error}_conv"] < pairs[error])).all()
-
-
-def factor(new, old):
-    return Estimate(new.value / old.value, new.low / old.high, new.high / old.low)
-
-
 pairs = paired(rows)
-whole = pairs.dropna(
-    subset=["cover_complexity", "cover_complexity_conv", "error", "error_conv"]
-)
-cc_kept, error_kept = [], []
-for p in whole.itertuples():
-    old = Estimate(p.cover_complexity, p.interval_low, p.interval_high)
-    new = Estimate(
-        p.cover_complexity_conv, p.interval_low_conv, p.interval_high_conv
-    )
-    cc_kept.append(factor(new, old))
-    error_kept.append(
-        factor(*(on_test_set(e, p.dataset) for e in (p.error_conv, p.error)))
-    )
-    print(f"{p.name}\n  CC × {cc_kept[-1]:.2f}\n  error × {error_kept[-1]:.2f}")
+needed = ["cover_complexity", "cover_complexity_conv", "error", "error_conv"]
+whole = pairs.dropna(subset=needed)
 
 # %% tags=["hide-input"]
 left, right = panels(2)
@@ -598,6 +326,50 @@ show(
 # %% [markdown]
 # > Each arrow leads from a set's pixels to its features. The first panel has the printed values.
 #
+# Every arrow points down and to the left, as the paper's idea predicts. The next cell prints the
+# factor by which each number changes.
+#
+# The test images are only a sample, so each factor gets a 95% interval, in brackets. CC comes with
+# an interval of its own. For an error, `share_of` finds the true errors under which our count of
+# mistakes would be no surprise. To get the interval of a factor we divide the opposite ends of two
+# such intervals, which errs on the wide side.
+
+
+# %%
+def on_test_set(error, dataset):
+    images = size_of_test_set(dataset)
+    return share_of(np.arange(images) < round(error * images))
+
+
+def factor(new, old):
+    return Estimate(new.value / old.value, new.low / old.high, new.high / old.low)
+
+
+cc_factors, error_factors = [], []
+for p in whole.itertuples():
+    old = Estimate(p.cover_complexity, p.interval_low, p.interval_high)
+    new = Estimate(
+        p.cover_complexity_conv, p.interval_low_conv, p.interval_high_conv
+    )
+    cc_factors.append(factor(new, old))
+    old, new = on_test_set(p.error, p.dataset), on_test_set(p.error_conv, p.dataset)
+    error_factors.append(factor(new, old))
+    print(
+        f"{p.name}\n  CC × {cc_factors[-1]:.2f}\n  error × {error_factors[-1]:.2f}"
+    )
+assert changed or all(f.value < 1 for f in cc_factors + error_factors)
+
+# %% [markdown]
+# We read "much smaller" as a fall of at least a quarter.
+
+
+# %%
+def both_fall(pairs, cc="cover_complexity", error="error"):
+    cc_falls = pairs[f"{cc}_conv"] <= 0.75 * pairs[cc]
+    return (cc_falls & (pairs[f"{error}_conv"] < pairs[error])).all()
+
+
+# %% [markdown]
 # (verdict-jin-section-4-1-features-against-pixels)=
 # :::{admonition} Section 4.1: features against pixels
 # :class: claim
@@ -607,83 +379,78 @@ show(
 # **Rule.** For every set, CC falls by at least a quarter and the error falls.
 # :::
 
-# %% tags=["remove-input"]
-their_rows = rows[rows.name.isin([*whole.name, *whole.name_conv])]
-dealt = shuffles(their_rows, ["cover_complexity", "error"])
+# %% tags=["hide-input"]
+compared = rows[rows.name.isin([*whole.name, *whole.name_conv])]
+shuffled = map(paired, shuffles(compared, ["cover_complexity", "error"]))
+as_printed = both_fall(pairs, "cover_complexity_printed", "error_printed")
+cc_falls = sum(f.value <= 0.75 for f in cc_factors)
+error_falls = sum(f.value < 1 for f in error_factors)
+unsure = [f.includes(0.75) for f in cc_factors] + [
+    f.includes(1) for f in error_factors
+]
 verdict(
     "jin",
     "Section 4.1: features against pixels",
-    ours="; ".join(
-        f"{name}: CC × {cc:.2f}, error × {error:.2f}"
-        for name, cc, error in zip(whole.name, cc_kept, error_kept, strict=True)
-    )
-    or "No complete pair",
+    ours=f"""Of {len(whole)} sets, CC falls by at least a quarter in {cc_falls}, and the error falls
+    in {error_falls}""",
     agrees=both_fall(whole) if len(whole) else None,
     rivals=by_chance(
-        "Shuffling the rows", [both_fall(paired(other)) for other in dealt]
+        "Shuffling the rows", [both_fall(other) for other in shuffled]
     ),
-    printed={
-        "Table 1 prints four pairs of pixels and features": both_fall(
-            pairs, "cover_complexity_printed", "error_printed"
-        )
-    },
-    doubts={
-        "An interval includes the rule's limit": any(
-            cc.includes(0.75) for cc in cc_kept
-        )
-        or any(error.includes(1) for error in error_kept)
-    },
+    printed={"Table 1 prints four such pairs": as_printed},
+    doubts={"An interval includes the rule's limit": any(unsure)},
     not_run=", ".join(pairs.name.drop(whole.index)),
 )
 
 # %% [markdown]
-# An arrow that points down and to the left is what the paper's idea predicts. Keep in mind that the
-# CNN was trained on these very labels, so it has already done much of the learning. Features that
-# make a problem easy do not come for free. [A later chapter](representations.py) measures CC in
-# other descriptions of the same data.
+# Keep in mind that the CNN was trained on these very labels, so it has already done much of the
+# learning. Features that make a problem easy do not come for free.
+# [A later chapter](representations.py) measures CC in other descriptions of the same data.
 #
 # (weak-rows)=
 # ## Two collections to read with care
 #
 # An error in Table 1 stands for the difficulty of a data set only as far as the protocol brings it
 # out. For two of the collections there is reason to wonder.
+#
+# **SVHN.** Here are the errors that Table K.3 prints for its pixels, in colour and in grey.
 
-# %% tags=["remove-input"]
+# %%
 svhn = cells.query("dataset == 'svhn' and variant != 'conv'")
-stuck = svhn[svhn.error_printed == svhn.error_printed.max()]
-best = svhn.loc[svhn.groupby("variant").error_printed.idxmin()]
-assert set(stuck.learning_rate) == {1e-3} and set(best.learning_rate) == {1e-5}
-ours = stuck.best_error.dropna()
-on_svhn = (
-    f"Our own runs of {len(ours)} of those cells give {ours.min():.2f} to {ours.max():.2f}."
-    if len(ours)
-    else "We have not run those cells, so this is a reading of the printed table only."
-)
-on_coil = " ".join(
-    f"On {r.name} the nearest-neighbour rule has an error of {r.nearest_neighbor_error:.2%}."
-    for r in rows.dropna(subset="units").itertuples()
-    if r.dataset.startswith("coil")
-)
-say(f"""
-**SVHN.** All {len(stuck)} cells that train on its pixels at the largest learning rate print the
-same error, {stuck.error_printed.max():.2f}, whatever the network. That suggests training which has
-collapsed to giving one answer. Its best errors come at the smallest rate, at the edge of the grid.
-So its entries in Table 1 may hold a good deal of optimization error. {on_svhn}
+for rate, own in svhn.groupby("learning_rate"):
+    low, high = own.error_printed.min(), own.error_printed.max()
+    print(f"rate {rate:.5f}: {low:.2f} to {high:.2f}")
+print(f"we have run {svhn.best_error.count()} of these {len(svhn)} cells")
 
-**COIL.** Each object was photographed every 5 degrees, and every sixth view is a test image. So a
-test image has a training image 5 degrees to either side of it, and is no independent draw. These
-rows measure how well a network fills in between views. {on_coil}
-""")
+best = svhn.loc[svhn.groupby("variant").error_printed.idxmin()]
+assert svhn[svhn.learning_rate == 1e-3].error_printed.nunique() == 1
+assert set(best.learning_rate) == {1e-5}
+
+# %% [markdown]
+# At the largest learning rate every network has the same error. That suggests training which has
+# collapsed to giving one answer. The best errors come at the smallest rate, at the edge of the
+# grid. So SVHN's entries in Table 1 may hold a good deal of optimization error. This is only a
+# reading of the printed table.
+#
+# **COIL.** Each object was photographed every 5 degrees, and every sixth view is a test image. So a
+# test image has a training image 5 degrees to either side of it, and is no independent draw. These
+# rows measure how well a network fills in between views. Even the nearest-neighbour rule, which
+# answers with the label of the closest training image, is rarely wrong on them.
+
+# %%
+coil = rows[rows.dataset.str.startswith("coil")].dropna(subset="cover_complexity")
+for own in coil.itertuples():
+    print(f"{own.name}: nearest-neighbour error {own.nearest_neighbor_error:.2%}")
+assert changed or coil.nearest_neighbor_error.max() < 0.05
 
 # %% [markdown]
 # ## What we learned
 #
 # The error in Table 1 is the least that twelve dense networks reach at any check on the test set.
-# It describes a data set together with one kind of learner, since the same images become much
-# easier in the paper once a CNN has described them. We now have both coordinates of [the paper's
-# main figure](law.py).
-
-# %% [markdown]
+# It describes a data set together with one kind of learner and one description of the images, since
+# the same images become much easier once a CNN has described them. We now have both coordinates of
+# [the paper's main figure](law.py).
+#
 # :::{dropdown} Statements of Jin et al. in this chapter
 # - [Table K.4](#jin-table-k-4): **explained**. Twelve settings of width, depth and learning rate.
 #   *Ours:* They are the grid of our runs.
@@ -707,7 +474,7 @@ rows measure how well a network fills in between views. {on_coil}
 #
 # Our test images are the paper's, so this noise is partly shared between the two. Still, the same
 # tolerance asks for a close match on CIFAR, and for very little on a set whose error is itself
-# about 0.02. That is one reason why our rule asks for more than the tolerance.
+# about 0.02. That is one reason why [the report](table_k3.py) asks for more than the tolerance.
 # :::
 #
 # :::{admonition} Exercise 2

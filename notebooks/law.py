@@ -7,11 +7,9 @@
 # # Figure 3: error against cover complexity
 #
 # We now have two numbers for each image set: its [cover complexity](cover.py#jin-definition-2-5)
-# CC, which
-# needs no training, and [the least error](dense_networks.py#jin-table-1) that a dense network
-# reaches on it. The
-# most striking finding of Jin et al. is that one predicts the other. With $K$ classes, over all
-# fifteen sets,
+# CC, which needs no training, and [the least error](dense_networks.py#jin-table-1) that a dense
+# network reaches on it. The most striking finding of Jin et al. is that one predicts the other.
+# With $K$ classes, over all fifteen sets,
 #
 # $$
 # \frac{\text{error}}{\sqrt K} \approx 0.014\; CC.
@@ -48,11 +46,11 @@ from booklib.methods.resampling import by_chance, jackknifed, shuffles
 from booklib.methods.uncertainty import Estimate
 from booklib.pages.display import (
     PRINTED,
+    finding,
     in_markdown,
     note_if_changed,
     panels,
     run_of,
-    say,
     show,
     table,
     use_style,
@@ -116,31 +114,32 @@ r_squared = 1 - ((y - slope * x) ** 2).sum() / ((y - y.mean()) ** 2).sum()
 print(f"error ≈ {slope:.3f} CC, with R² = {r_squared:.2f}")
 assert np.allclose((slope, r_squared), through_origin(x, y))  # the library's fit
 
+law_at_ten = published.LAW_SLOPE * np.sqrt(10)
+print(f"the paper's law, for ten classes: {law_at_ten:.3f} CC")
+print(
+    f"error / CC: {y[2] / x[2]:.3f} in the middle, {y[-1] / x[-1]:.3f} at the end"
+)
+assert changed or (np.diff([x, y]) > 0).all()
+assert changed or (0.4 < slope / law_at_ten < 0.6 and y[-1] / x[-1] < y[2] / x[2])
+
 # %% tags=["hide-input"]
 _, axes = plt.subplots(figsize=(4.2, 2.8))
 axes.plot(x, y, "o", label="noisy digits")
 ends = np.array([0, 1.05 * x.max()])
 axes.plot(ends, slope * ends, color=GREY, lw=1, label="fitted line")
-law_at_ten = published.LAW_SLOPE * np.sqrt(10)
 axes.plot(ends, law_at_ten * ends, "k:", label="the paper's law")
 axes.set(xlabel="CC", ylabel="error", ylim=(0, 1))
-axes.legend(loc="lower right")
+axes.legend(loc="upper left")
 show("Five points that rise from left to right, with two lines through the origin")
 
 # %% [markdown]
 # > The small experiment. These five sets are ours, and are not among the paper's.
-
-# %% tags=["remove-input"]
-assert x[-1] > x[0] and y[-1] > y[0] and y[-1] / x[-1] < y[2] / x[2]
-say(f"""
-Our five points give a slope of {slope:.3f}, where the paper's law has {law_at_ten:.3f} for ten
-classes. They also bend: the error per unit of CC is {y[2] / x[2]:.3f} at the middle point and
-{y[-1] / x[-1]:.3f} at the last. So a high R² is possible even when the true shape is not a line.
-One family of small sets, with one short training each, is no test of the paper's claim about its
-own sets. To those we now turn.
-""")
-
-# %% [markdown]
+#
+# Our slope is about half of the paper's. The points also bend: the error per unit of CC falls from
+# the middle point to the last. So a high $R^2$ is possible even when the true shape is not a line.
+# But one family of small sets, with one short training each, is no test of the paper's claim about
+# its own sets. To those we now turn.
+#
 # (jin-figure-3)=
 # ## From the printed table
 #
@@ -202,9 +201,13 @@ show("Error against cover complexity for the paper's fifteen sets", PRINTED)
 
 # %% [markdown]
 # > Figure 3, redrawn from Table 1.
+#
+# The slope and all four values of $R^2$ are those that the paper reports. It is a remarkable
+# picture: the paper's sets have from 784 to 49,152 inputs, and the line takes no notice of that.
+# How close does the law come to the error itself?
 
 
-# %% tags=["remove-input"]
+# %%
 def by_the_law(sets):
     return published.LAW_SLOPE * np.sqrt(sets.classes) * sets.cover_complexity
 
@@ -212,24 +215,20 @@ def by_the_law(sets):
 printed["law"] = by_the_law(printed)
 misses = (printed.law - printed.error).abs()
 worst = printed.loc[misses.idxmax()]
-say(f"""
-The slope and all four values of R² are those that the paper reports. It is a remarkable picture:
-the sets have from {printed.dimension.min():,} to {printed.dimension.max():,} inputs, and the line
-takes no notice of that.
-
-In terms of the error itself, the law misses by {misses.mean():.2f} on average. Its worst miss is
-{worst["name"]}, where it predicts {worst.law:.2f} and the paper measured {worst.error:.2f}. No
-error can exceed 1, so the straight line has to bend somewhere.
-""")
+print(f"mean miss {misses.mean():.2f}; the worst is {worst['name']}:")
+print(f"the law says {worst.law:.2f}, and the paper measured {worst.error:.2f}")
+assert worst.law > 1
 
 # %% [markdown]
+# The worst prediction is above 1, which no error can be. The straight line has to bend somewhere.
+#
 # ## From our runs
 #
 # Now both coordinates are our own: CC [by the authors' sum](table1.py), and the least error of
 # [the cells that are run](dense_networks.py#jin-table-1). A set counts only if we have both.
-# Leaving sets out can
-# change a fit by itself, so we also fit the paper's values for just the same sets. [A row that you
-# have added](rerunning.py#adding-a-row) appears in the figure, but enters no fit.
+# Leaving sets out can change a fit by itself, so we also fit the paper's values for just the same
+# sets. [A row that you have added](rerunning.py#adding-a-row) appears in the figure, but enters no
+# fit.
 
 # %%
 covers = results("table1", scale, extra=True)
@@ -240,11 +239,19 @@ ours = rows.dropna(subset=["cover_complexity", "error"])
 theirs = printed[printed.name.isin(ours.name)]
 
 print(f"we have {len(ours)} of the {len(rows)} sets")
-if enough := len(ours) >= 3:  # fewer points would test nothing
-    our_slope, our_fit = one_line(ours)
-    their_slope, their_fit = one_line(theirs)
-    print(f"our values:  slope {our_slope:.4f}, R² = {our_fit:.2f}")
-    print(f"the paper's: slope {their_slope:.4f}, R² = {their_fit:.2f}")
+for own in ours[ours.cells < 12].itertuples():
+    print(f"{own.name}: best of only {own.cells}")
+assert changed or (ours.cells == 12).all()
+
+enough = len(ours) >= 3  # fewer points would test nothing
+if enough:
+    sets, source = ours, run_of("table_k3", scale, "--full")
+    for whose, values in [("our values", ours), ("the paper's", theirs)]:
+        slope, fit = one_line(values)
+        print(f"{whose}: slope {slope:.4f}, R² = {fit:.2f}")
+else:
+    sets, source = printed, PRINTED
+    print("too few, so the paper's values stand in below")
 
 # %% tags=["hide-input"]
 extra = extra_errors(trained).merge(covers, on=published.ROW)
@@ -265,23 +272,16 @@ def mark_added(axes, heights):
     axes.legend(loc="best")
 
 
-if enough:
-    left, right = figure_3(ours)
-    alt = "Error against cover complexity for the sets that we ran"
-    caption = f"""Figure 3 from {len(ours)} sets of our own measuring. Each error is the best of
-    twelve settings"""
-    if partial := ", ".join(ours.name[ours.cells < 12]):
-        caption += f", or of fewer for {partial}"
-elif len(extra):
-    left, right = figure_3(printed)
-    alt = "Error against cover complexity for the paper's sets and the added ones"
-    caption = "The added rows among the paper's printed values"
+left, right = figure_3(sets)
 if len(extra):
     mark_added(left, extra.error)
     mark_added(right, extra.error / np.sqrt(extra.classes))
-if enough or len(extra):
-    show(alt, run_of("table_k3", scale, "--full"))
+show("Error against cover complexity, again close to straight lines", source)
 
+# %% [markdown]
+# > Figure 3 from our own measurements. Each error is the best of twelve settings.
+
+# %% tags=["hide-input"]
 if len(extra):
     extra["name"] = extra.name.map(in_markdown) + " (added)"
     extra["law"] = by_the_law(extra)
@@ -294,13 +294,12 @@ if len(extra):
         "cells": "Best of",
         "law": "The paper's law",
     }
-    table(extra[list(headings)].rename(columns=headings), run_of("table_k3", scale))
+    table(
+        extra[list(headings)].rename(columns=headings),
+        "The rows that you added, which the figure marks with diamonds.",
+    )
 
 # %% [markdown]
-# > FIXME-PLACE FIXME f"{caption}."
-#
-# > FIXME-PLACE The added rows in the figure. The paper prints no values for them.
-#
 # ### Could anything have passed?
 #
 # We count the figure as reproduced if our slope is within 15% of 0.014 and $R^2$ is at least 0.85.
@@ -316,25 +315,24 @@ def is_the_law(sets):
     return fit >= 0.85 and abs(slope / 0.014 - 1) <= 0.15
 
 
-sets = ours if enough else printed
 by_classes = sets.groupby("classes").cover_complexity.transform("mean")
 only_k = sets.assign(cover_complexity=by_classes)
 shuffled = list(shuffles(sets, ["cover_complexity"], within="classes"))
 typical = np.median([one_line(other)[1] for other in shuffled])
 print(f"from K alone: R² = {one_line(only_k)[1]:z.2f}")
 print(f"with shuffled CC, typically: R² = {typical:z.2f}")
+assert changed or max(one_line(only_k)[1], typical) < 0.5
 
 # %% [markdown]
-# Both fall far short, so a high $R^2$ does say something about CC. How precise are our two numbers?
-# We give two 95% intervals, in brackets.
+# Both fall far short, so a high $R^2$ does say something about CC.
 #
-# The claim is about these very sets, whose test images are only a sample. So the verdict turns on
-# the first interval, for which we draw each CC and each error afresh within its sampling error, and
-# fit again. It takes all draws as independent, although the sets of one collection share their
-# images and COIL's are views of a few objects. It also leaves out the luck of training, for which
-# we have one seed. The second interval says what to expect of other collections like these. It
-# comes from the [jackknife](dense_networks.py#jin-table-k-3), leaving out one whole collection at a
-# time.
+# ### How precise is the line?
+#
+# The claim is about these very sets, whose test images are only a sample. So we draw each CC and
+# each error afresh within its sampling error, fit again, and keep the middle 95% of the results.
+# That is the interval in brackets, and the verdict turns on it. It takes all draws as independent,
+# although the sets of one collection share their images and COIL's are views of a few objects. It
+# also leaves out the luck of training, for which we have one seed.
 
 
 # %%
@@ -353,14 +351,30 @@ if enough:
     draws = [one_line(redrawn(ours)) for _ in range(500)]
     ends = np.quantile(draws, [0.025, 0.975], axis=0)
     slope, fit = map(Estimate, one_line(ours), *ends)
-    print(f"over test images:\n  slope {slope:.4f}\n  R² = {fit:.3f}")
+    print(f"slope {slope:.4f}\nR² = {fit:.3f}")
 
+# %% [markdown]
+# (jackknife)=
+# ### The jackknife
+#
+# A second question is what to expect of other collections like these. We cannot draw new
+# collections, but we can see how much the result depends on each one that we have. The
+# **jackknife** leaves out one collection at a time, with all its variants, and fits again.
+#
+# With $m$ collections that gives $m$ results. They share most of their data, so they scatter less
+# than $m$ fresh experiments would. Multiplying their standard deviation by $\sqrt{m - 1}$ makes up
+# for that, and for a plain mean it gives exactly the usual standard error. The 95% interval extends
+# about two such standard errors to either side, and more when $m$ is small. We will use the
+# jackknife whenever rows come in families that are not independent.
+
+# %%
+if enough:
     wide_slope = jackknifed(lambda some: one_line(some)[0], ours, "dataset")
     wide_fit = jackknifed(
         lambda some: one_line(some)[1], ours, "dataset", (-np.inf, 1)
     )
     print(f"over {ours.dataset.nunique()} collections:")
-    print(f"  slope {wide_slope:.4f}\n  R² = {wide_fit:.3f}")
+    print(f"slope {wide_slope:.4f}\nR² = {wide_fit:.3f}")
 
 # %% [markdown]
 # (verdict-jin-figure-3)=
@@ -370,35 +384,33 @@ if enough:
 # **In plain words.** On the paper's image sets, does a network's error follow the paper's straight
 # line in cover complexity?
 #
-# **Claim.** The error divided by √K is linear in CC, as the abstract also says. On the paper's
-# fifteen sets, error / √K ≈ 0.014 CC, with R² ≈ 0.92.
+# **Claim.** The error divided by $\sqrt K$ is linear in CC, as the abstract also says. On the
+# paper's fifteen sets, $\text{error}/\sqrt K \approx 0.014\,CC$, with $R^2 \approx 0.92$.
 #
-# **Rule.** The slope is within 15% of 0.014, and R² is at least 0.85.
+# **Rule.** The slope is within 15% of 0.014, and $R^2$ is at least 0.85.
 # :::
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 too_few = f"We have {len(ours)} of the 15 sets"
+found = f"""On {len(ours)} of the paper's 15 image sets, the line has the slope {slope:.4f} and
+R² = {fit:.3f}"""
 on_table_1 = (
-    f"A fit to Table 1 has the slope {printed_slope:.4f} and R² = {printed_fit:.2f}"
+    f"Table 1 gives the slope {printed_slope:.4f} and R² = {printed_fit:.2f}"
 )
+unsure = [
+    fit.includes(0.85),
+    slope.includes(0.85 * 0.014),
+    slope.includes(1.15 * 0.014),
+]
 verdict(
     "jin",
     "Figure 3",
-    ours=f"""On {len(ours)} of the paper's 15 image sets, the line has the slope
-    {slope:.4f} and R² = {fit:.3f}. Over collections, in place of test images, these are
-    {wide_slope:.4f} and {wide_fit:.3f}"""
-    if enough
-    else too_few,
+    ours=found if enough else too_few,
     agrees=is_the_law(ours) if enough else None,
     rivals={f"K alone has R² = {one_line(only_k)[1]:z.2f}": is_the_law(only_k)}
     | by_chance("Shuffled CC", [is_the_law(other) for other in shuffled]),
     printed={on_table_1: is_the_law(printed)},
-    doubts={
-        "The interval of R² includes the rule's limit": fit.includes(0.85),
-        "The slope's interval includes a limit of the rule": any(
-            slope.includes(0.014 * share) for share in (0.85, 1.15)
-        ),
-    },
+    doubts={"An interval includes a limit of the rule": any(unsure)},
     not_run=", ".join(rows.name.drop(ours.index)),
 )
 
@@ -428,9 +440,10 @@ def fits(sets):
 scores = {"the printed table": pd.Series(fits(printed))}
 if enough:
     scores["our runs"] = pd.Series(fits(ours))
-for source, score in scores.items():
-    near_the_top = score.index[score > score.max() - 0.01]
-    print(f"best for {source}, to within 0.01: {', '.join(near_the_top)}")
+on_paper = scores["the printed table"]
+assert on_paper["CC"] < on_paper["√K × CC"] - 0.2
+assert abs(on_paper["ln K × CC"] - on_paper["√K × CC"]) < 0.05
+assert changed or scores["our runs"].idxmax() == "nearest-neighbour error"
 
 # %% tags=["hide-input"]
 compared = pd.DataFrame(scores).reindex(list(scores.values())[-1].index)
@@ -441,25 +454,19 @@ table(
     compared.add_prefix("R² for ")
     .rename_axis("Error in proportion to")
     .reset_index(),
-    run_of("table_k3", scale, "--full"),
+    source,
 )
 
 # %% [markdown]
 # > Lines through the origin. The paper gives no nearest-neighbour errors.
-
-# %% tags=["remove-input"]
-on_paper = scores["the printed table"]
-assert on_paper["CC"] < on_paper["√K × CC"] - 0.2
-assert abs(on_paper["ln K × CC"] - on_paper["√K × CC"]) < 0.05
-say(f"""
-In the printed table, the number of classes clearly matters: without it R² drops to
-{on_paper["CC"]:.3f}. But a logarithm does about as well as a square root. That is no surprise,
-since K takes only three values, and many rising functions pass near three points.
-""")
-
-# %% [markdown]
-# Is the lead of one line over another more than the luck of which collections were chosen? We ask
-# the jackknife again.
+#
+# The number of classes clearly matters: with CC alone, $R^2$ drops far. But a logarithm does about
+# as well as a square root. That is no surprise, since $K$ takes only three values, and many rising
+# functions pass near three points. In our runs the best line does not use CC at all.
+#
+# The law's **lead** is its $R^2$ less that of its best rival, so a negative lead means that another
+# line fits better. Is the lead more than the luck of which collections were chosen? We ask the
+# jackknife again.
 
 
 # %%
@@ -479,35 +486,43 @@ print(f"in the printed table: {jackknifed(lead, printed, 'dataset'):z.3f}")
 #
 # **Question.** Does the paper's law fit its sets better than other simple lines?
 #
-# **Rule.** Its R² leads every other line's by at least 0.01, in both.
+# **Rule.** Its $R^2$ leads every other line's by at least 0.01, both in our runs and in the printed
+# table.
 # :::
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
+found = f"""In R², its lead over the best other line is {our_lead:z.3f} in our runs, and
+{lead(printed):z.3f} in the printed table"""
 verdict(
     "ours",
     "Other lines for Figure 3",
-    ours=f"""In R², its lead over the best other line is {our_lead:z.3f} in our runs, and
-    {lead(printed):z.3f} in the printed table"""
-    if enough
-    else too_few,
+    ours=found if enough else too_few,
     agrees=min(our_lead.value, lead(printed)) >= 0.01 if enough else None,
     rivals=by_chance("Shuffled CC", [lead(other) >= 0.01 for other in shuffled]),
     doubts={"The interval includes the rule's limit": our_lead.includes(0.01)},
 )
 
 # %% [markdown]
-# A negative lead means that another line fits better. The intervals over collections are only
-# rough, because the fifteen points come from just six collections, and nine of them are variants of
-# the two CIFARs. Besides, the law was chosen by looking at these same points. The authors are
-# careful here too: in their discussion they offer the general law only as a conjecture.
+# The intervals over collections are only rough, because the paper's fifteen points come from just
+# six collections, and nine of them are variants of the two CIFARs. Besides, the law was chosen by
+# looking at these same points. The authors are careful here too: in their discussion they offer the
+# general law only as a conjecture.
 #
 # ## What we learned
-#
-# The paper's line follows from its table, with the slope and the fit that it reports, and our own
-# runs give it again. It suggests that one can estimate a dense network's error on these sets from
-# distances alone. The points do not settle how the number of classes should enter, and a fit is not
-# yet a prediction. [The next chapter](conjectures.py) tests the law on data that it was not fitted
-# to.
+
+# %% tags=["remove-input"]
+assert changed or (is_the_law(ours) and not any(unsure))
+if not changed:
+    finding(f"""
+    **The main result of Jin et al. reproduces.** We have {len(ours)} of their 15 image sets. On
+    these, a network's error rises with cover complexity along the line that they report.
+    """)
+
+# %% [markdown]
+# The line also follows from the printed table, with the slope and the fit that the paper gives. It
+# suggests that one can estimate a dense network's error on these sets from distances alone. The
+# points do not settle how the number of classes should enter, and a fit is not yet a prediction. So
+# we next [test the law on data that it was not fitted to](new_tasks.py).
 #
 # ## Exercises
 #

@@ -1,6 +1,6 @@
 """From the small network's error to a dense network's, by constants that an experiment fitted.
 
-The chapter "The law on new data" fits and tests them.
+The chapter "How far to trust `paperlib cover`" fits and tests them.
 """
 
 import json

@@ -42,10 +42,11 @@ def judged(chapter, folder, excess):
     "chapter, item, excess, verdict",
     [
         ("table1", "Table 1", 0, "reproduced"),
-        ("dense_networks", "Table K.3", 0, "reproduced"),
-        ("dense_networks", "Table K.3", 0.03, "not reproduced"),
-        ("dense_networks", "Table 1: CNN features", 0, "reproduced"),
-        ("dense_networks", "Table 1: CNN features", 0.03, "inconclusive"),
+        ("table_k3", "Table K.3", 0, "reproduced"),
+        ("table_k3", "Table K.3", 0.03, "not reproduced"),
+        ("table_k3", "Table 1: CNN features", 0, "reproduced"),
+        ("table_k3", "Table 1: CNN features", 0.03, "inconclusive"),
+        ("dense_networks", "Section 4.1: features against pixels", 0, "reproduced"),
         ("law", "Figure 3", 0, "reproduced"),
     ],
 )

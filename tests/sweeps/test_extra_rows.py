@@ -56,9 +56,11 @@ def test_the_documented_commands_show_the_row_and_change_no_verdict(command, tmp
     monkeypatch.chdir(tmp_path)
     for line in re.findall(r"^# paperlib (.*)", section, re.MULTILINE):
         command(*shlex.split(line))
+    command("notebook", "table_k3")
     shown = {
         "table1": [r"mine \(added\) \| [\d.]+ \(not printed\)", r"wine \(added\)"],
         "dense_networks": [r"mine \(added\) \| 3 \| not printed \| [\d.]+ \| 12", "The row mine"],
+        "table_k3": [],
         "law": [r"\| 1 \| mine \(added\) \| 3 \|"],
     }
     for chapter, patterns in shown.items():
@@ -74,6 +76,7 @@ def test_the_documented_commands_show_the_row_and_change_no_verdict(command, tmp
     [
         ("table1", "table1", True),
         ("table_k3", "dense_networks", True),
+        ("table_k3", "table_k3", False),
         ("table1", "law", False),
         ("all", "law", True),
     ],

@@ -1,6 +1,6 @@
 """Networks that are trained to meet the conditions of the paper's two conjectures.
 
-The chapter "The law on new data" judges the conjectures (Section 5) on them.
+The chapter "The paper's two conjectures" judges them (Section 5) on these networks.
 """
 
 import math

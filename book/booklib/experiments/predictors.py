@@ -1,6 +1,7 @@
 """Predictors of a dense network's error, scored on sources that were left out of their fit.
 
 The chapter "The law on new data" compares them, and ``paperlib cover`` uses the small network.
+The chapter "How far to trust `paperlib cover`" tests its estimates and forecasts.
 
 Most functions take the rows of :func:`join_probes`. In these, ``error`` is the network's
 error, which is to be predicted. ``shown`` says whether the probes had "all" of the training

@@ -1,6 +1,7 @@
 """The probes, the quick classifiers of ``paperlib cover``, on all variants and tables.
 
-The chapter "The law on new data" predicts a network's error from theirs.
+The chapter "The law on new data" predicts a network's error from theirs, and the chapter
+"How far to trust `paperlib cover`" follows their learning curves.
 """
 
 from collections.abc import Iterator

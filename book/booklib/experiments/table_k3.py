@@ -1,4 +1,7 @@
-"""Table K.3, for the chapter "Table 1 in full: the errors"."""
+"""Table K.3, for the chapter "Table 1 in full: the errors".
+
+The chapter "Table K.3, cell by cell" compares it with the paper's.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace
