@@ -6,11 +6,12 @@
 # %% [markdown]
 # # How fast a sample covers
 #
-# The guarantees of Jin et al. will be good when the [total cover](cover.py#jin-definition-2-5)
-# $\rho$ is near 1, that is, when a fresh input is likely to lie near a training point. We cannot
-# choose the distribution, but we can collect more data. Does that always bring $\rho$ to 1, and how
-# much data does it take? After this chapter you can prove that it does, using an argument about
-# counting that will return in Bartlett's paper, and you can estimate how slowly it happens.
+# The guarantees of Jin et al., which the next part proves, will be good when the
+# [total cover](cover.py#jin-definition-2-5) $\rho$ is near 1, that is, when a fresh input is likely
+# to lie near a training point. We cannot choose the distribution, but we can collect more data.
+# Does that always bring $\rho$ to 1, and how much data does it take? After this chapter you can
+# prove that it does, using an argument about counting that will return in Bartlett's paper, and you
+# can estimate how slowly it happens.
 #
 # We follow Theorem 2.8 and its proof in the paper's Appendix E. As [before](cover.py#jin-setting),
 # inputs lie in the cube $D = [0,1]^d$ and are drawn from $\mu$; see also the
@@ -29,14 +30,7 @@ from scipy.optimize import linprog
 
 from booklib.data.toy import load_table
 from booklib.methods.total_cover import total_cover
-from booklib.pages.display import (
-    note_if_changed,
-    panels,
-    say,
-    show,
-    table,
-    use_style,
-)
+from booklib.pages.display import note_if_changed, panels, show, table, use_style
 from booklib.pages.verdicts import check
 from paperlib.reporting.style import BLUE, GREEN, ORANGE
 
@@ -67,9 +61,9 @@ rng = np.random.default_rng(seed)
 # :::
 #
 # Mind the two shapes of the Greek letter. The plain $\rho$ is the total cover of the sample, and is
-# random. The curly $\varrho$ is a floor under it, which depends on $\mu$ but not on the sample. The
-# sign $O(\dots)$ means "at most a fixed constant times". To use the theorem, pick $\epsilon$ so
-# small that the floor is as near 1 as you wish, and pick the risk $\eta$ of an unlucky sample that
+# random. The curly $\varrho$ is a lower bound on it, which depends on $\mu$ but not on the sample.
+# The sign $O(\dots)$ means "at most a fixed constant times". To use the theorem, pick $\epsilon$ so
+# small that this bound is as near 1 as you wish, and pick the risk $\eta$ of an unlucky sample that
 # you will accept. It then names a sample size that suffices.
 #
 # The proof has three steps. Call a ball **heavy** if its probability is at least $\epsilon$.
@@ -228,9 +222,9 @@ dimension = 0
 for k in (2, 3, 4):
     most = max(projection_size(rng.random((k, 2))) for _ in range(10))
     print(f"{k} points: up to {most} of the {2**k} subsets, in 10 random tries")
-    dimension = k if most == 2**k else dimension
+    if most == 2**k:
+        dimension = k
 
-# %%
 check(
     "Lemma E.6",
     dimension == 3,
@@ -320,9 +314,9 @@ show("Four samples on the line, each with its widest gap marked")
 #
 # The second term is the price of hitting one heavy range, which $n$ points miss with probability at
 # most $(1-\epsilon)^n \le e^{-\epsilon n}$. The first is the price of hitting all of them at once.
-# The paper quotes the theorem from a textbook. Its proof draws a second sample, a trick that will
-# return as [symmetrization](tools.py#tool-symmetrization) when we come to Bartlett's paper. That
-# turns infinitely many ranges into the finitely many that Sauer's lemma counts.
+# The paper quotes the theorem from a textbook. Its proof draws a second sample, which is also the
+# trick behind [symmetrization](tools.py#tool-symmetrization). Here it turns infinitely many ranges
+# into the finitely many that Sauer's lemma counts.
 #
 # :::{dropdown} Proof
 # We take $v \ge 1$, and assume as usual that the events below have probabilities, as they do for
@@ -391,6 +385,7 @@ check(
     enough["m points"],
     altered={"with m halved": enough["m/2"], "without ln(v/ε)": enough["No log"]},
 )
+assert changed or failures["No log"].is_monotonic_increasing
 
 # %% tags=["hide-input"]
 table(failures, formats=["g", "", ".1%", ".1%", ".1%"])
@@ -427,9 +422,9 @@ table(failures, formats=["g", "", ".1%", ".1%", ".1%"])
 # :::
 #
 # The set on the right has the probability $h(r)$ of [Equation 2](cover.py#jin-equation-2). So for a
-# net, $\mu(U_\epsilon(r))$ is a floor under the cover curve, and the sample plays no part in it.
+# net, $\mu(U_\epsilon(r))$ is a lower bound on the cover curve, and the sample plays no part in it.
 # The total cover is the mean height of that curve, and the $\varrho$ of Theorem 2.8 is the mean
-# height of this floor:
+# height of the bound:
 #
 # $$
 # \varrho(\epsilon) = \frac1{\sqrt d}\int_0^{\sqrt d}\mu\big(U_\epsilon(r)\big)\,dr.
@@ -437,10 +432,11 @@ table(failures, formats=["g", "", ".1%", ".1%", ".1%"])
 #
 # We can compute all of this exactly for a distribution on 201 evenly spaced sites of the line. It
 # is a list of probabilities, `mass`, so that `mass @ values` is a mean. Ours has two bumps, with
-# thin ground around them. For each site, `reach` finds the length of the shortest heavy interval
-# that holds it. A site lies in $U_\epsilon(r)$ just when $r$ exceeds its reach. So the lemma says
-# that no site is further from a net than its reach, and the argument for the [closed
-# form](cover.py#cover-closed-form) of $\rho$ shows that $\varrho$ is 1 less the mean reach.
+# thin ground around them. For each site, `shortest_heavy` finds the length of the shortest heavy
+# interval that holds it. A site lies in $U_\epsilon(r)$ just when $r$ exceeds that length. So the
+# lemma says that no site is further than that length from a net, and the argument for the
+# [closed form](cover.py#cover-closed-form) of $\rho$ shows that $\varrho$ is 1 less the mean
+# length.
 
 # %%
 sites = np.linspace(0, 1, 201)
@@ -449,7 +445,7 @@ bumps += 0.5 * np.exp(-(((sites - 0.7) / 0.1) ** 2))
 bumps /= bumps.sum()
 
 
-def reach(mass, eps):
+def shortest_heavy(mass, eps):
     """For each site, the length of the shortest heavy interval that holds it."""
     lengths = np.full(len(sites), np.inf)
     for k in range(len(sites), 0, -1):  # intervals of k sites, longest first
@@ -476,7 +472,7 @@ print(f"{len(nets)} of {len(samples)} samples of 35 points are nets for ε = 0.1
 # %% tags=["hide-input"]
 left, right = panels(2, (3.35, 2.9))
 left.fill_between(sites, bumps, color="0.85", label="μ")
-within = reach(bumps, 0.1) < 0.0525
+within = shortest_heavy(bumps, 0.1) < 0.0525
 left.fill_between(sites, bumps, where=within, color=BLUE, label=r"$U_\epsilon(r)$")
 left.plot(nets[0], [-0.002] * len(nets[0]), "k|", ms=8, label="a net")
 left.set(title="ε = 0.1 and r just over 0.05", xlabel="x", ylabel="probability")
@@ -484,18 +480,16 @@ left.legend()
 radii = sites + 0.0025
 right.step(radii, bumps @ (distances(nets[0])[:, None] < radii), "k", label="h(r)")
 for eps, style in [(0.1, "--"), (0.3, ":")]:
-    floor = bumps @ (reach(bumps, eps)[:, None] < radii)
-    right.step(radii, floor, style, label=f"floor for ε = {eps}")
-right.set(title="Floors under the curve", xlabel="radius r", xlim=(0, 0.4))
+    bound = bumps @ (shortest_heavy(bumps, eps)[:, None] < radii)
+    right.step(radii, bound, style, label=f"bound for ε = {eps}")
+right.set(title="Lower bounds on the curve", xlabel="radius r", xlim=(0, 0.4))
 right.set(ylabel="share covered")
 right.legend(loc="lower right")
-show(
-    "A distribution with two bumps whose dense parts are marked, and two floors under h"
-)
+show("Two bumps whose dense parts are marked, and two lower bounds on h")
 
 # %% [markdown]
 # > Short heavy intervals exist only where the distribution is dense. The probability of their union
-# > is a floor under the cover curve of any net, and a smaller ε gives a higher floor.
+# > is a lower bound on the cover curve of any ε-net, and a smaller ε gives a higher bound.
 #
 # Now we test the lemma at every site. We also try it with half the distance, and on all samples,
 # whether they are nets or not.
@@ -506,7 +500,7 @@ def all_within(limits, samples):
     return all((distances(sample) <= limits + 1e-12).all() for sample in samples)
 
 
-limits = reach(bumps, 0.1)
+limits = shortest_heavy(bumps, 0.1)
 check(
     "Lemma E.7",
     all_within(limits, nets),
@@ -517,7 +511,7 @@ check(
 )
 
 # %% [markdown]
-# A floor is of use only if we can raise it. Lowering $\epsilon$ makes more balls heavy, so
+# A lower bound is of use only if we can raise it. Lowering $\epsilon$ makes more balls heavy, so
 # $\varrho$ can only rise. The next lemma says that it rises all the way.
 #
 # (jin-lemma-e-8)=
@@ -536,35 +530,33 @@ check(
 # probability 0 together have probability 0. Once $\epsilon$ is below the probability of each of the
 # others, they are all heavy, and so $\mu(U_\epsilon(r)) = 1$.
 #
-# The set $U_\epsilon(r)$ grows with $r$. For such an $\epsilon$, the floor is therefore 1 from $r$
-# onward, and $\varrho(\epsilon) \ge 1 - r/\sqrt d$. Since $r$ was as small as we liked, the limit
-# is 1.
+# The set $U_\epsilon(r)$ grows with $r$. For such an $\epsilon$, its probability is therefore 1
+# from $r$ onward, and $\varrho(\epsilon) \ge 1 - r/\sqrt d$. Since $r$ was as small as we liked,
+# the limit is 1.
 # :::
 
+
 # %%
+def varrho(mass, eps):
+    return 1 - mass @ shortest_heavy(mass, eps)
+
+
 for eps in (0.3, 0.1, 0.03, 0.01, 0.001):
-    print(f"ε = {eps}: the floor is {1 - bumps @ reach(bumps, eps):.4f}")
+    print(f"ϱ({eps}) = {varrho(bumps, eps):.4f}")
+assert varrho(bumps, 0.001) > 0.999
 
 # %% [markdown]
-# The floor climbs toward 1, as promised. We have all the pieces, and Theorem E.9 is Theorem 2.8
-# with its function $\varrho$ named.
+# For our two bumps, $\varrho$ climbs toward 1 as promised. We have all the pieces, and Theorem E.9
+# is Theorem 2.8 with its function $\varrho$ named.
 #
 # (jin-theorem-e-9)=
 # :::{admonition} Theorem E.9
 # :class: statement
 #
 # Let $\mathcal T$ consist of $n$ points drawn independently from $\mu$, and let $\varrho$ be as
-# defined above. For any $0 < \eta, \epsilon \le 1/2$ there is a number
-#
-# $$
-# \begin{aligned}
-# m = O\Big(&\frac{d+1}{\epsilon}\ln\frac{d+1}{\epsilon} \\
-# &+ \frac1\epsilon\ln\frac1\eta\Big)
-# \end{aligned}
-# $$
-#
-# such that, whenever $n \ge m$, we have $\rho \ge \varrho(\epsilon)$ with probability at least
-# $1 - \eta$.
+# defined above. For any $0 < \eta, \epsilon \le 1/2$ there is a number $m$, of the order given in
+# Theorem 2.8, such that, whenever $n \ge m$, we have $\rho \ge \varrho(\epsilon)$ with probability
+# at least $1 - \eta$.
 # :::
 #
 # :::{dropdown} Proof of Theorems E.9 and 2.8
@@ -582,38 +574,43 @@ for eps in (0.3, 0.1, 0.03, 0.01, 0.001):
 
 
 # %%
-def above_floor(mass, samples, lengths):
-    """Is rho, for each sample, at least the floor that these reaches give?"""
-    covers = np.array([1 - mass @ distances(sample) for sample in samples])
-    return (covers >= 1 - mass @ lengths - 1e-12).all()
+def rho(mass, sample):
+    return 1 - mass @ distances(sample)
 
 
 two_ends = 0.95 * (sites == 0) + 0.05 * (sites == 1)
-cases = [(bumps, nets), (two_ends, [np.array([0.0])])]
-as_stated, raised = (
-    all(above_floor(mass, some, factor * reach(mass, 0.1)) for mass, some in cases)
-    for factor in (1, 0.99)
+covers = np.array([min(rho(bumps, net) for net in nets), rho(two_ends, [0.0])])
+bounds = np.array([varrho(bumps, 0.1), varrho(two_ends, 0.1)])
+print(f"two bumps, worst net: ρ = {covers[0]:.3f}, ϱ = {bounds[0]:.3f}")
+print(f"two ends:             ρ = {covers[1]:.3f}, ϱ = {bounds[1]:.3f}")
+
+raised = 1 - 0.99 * (1 - bounds)
+check(
+    "Theorem E.9",
+    (covers >= bounds - 1e-12).all(),
+    altered={"with 1 − ϱ cut by 1%": (covers >= raised - 1e-12).all()},
 )
-check("Theorem E.9", as_stated, altered={"with 1 − ϱ cut by 1%": raised})
 
 # %% [markdown]
 # (cover-rate)=
 # ## How many points does it take?
 #
 # The sample size in Theorem 2.8 grows only a little faster than $d$, which looks like good news for
-# images. But the theorem does not say how small $\epsilon$ must be before the floor is near 1, and
-# that is where the dimension can hide.
+# images. But the theorem does not say how small $\epsilon$ must be before $\varrho(\epsilon)$ is
+# near 1, and that is where the dimension can hide.
 #
 # Take $\mu$ uniform on the cube. A ball of radius $r$ fits into a box of volume $(2r)^d$, so
 # $h(r) \le n\,(2r)^d$, wherever we put the $n$ points. At $r = \frac12 (2n)^{-1/d}$ this is $1/2$.
 # At least half of all inputs are then $r$ or more from the training set, so the mean distance over
 # all inputs is at least $r/2$. Hence $1 - \rho$ is at least a constant times $n^{-1/d}$, and in the
 # long run it can fall no faster than that. On logarithmic axes, that is a line of slope $-1/d$. Let
-# us measure the slope, for uniform data and for the handwritten digits of the first chapter.
+# us measure the slope, for uniform data and for the [handwritten digits](three_errors.py) of the
+# first chapter.
 
 # %%
-sizes, uncovered = 2 ** np.arange(5, 11), {}
-for d in (1, 2, 4, 8, 16):
+sizes, dimensions = 2 ** np.arange(5, 11), [1, 2, 4, 8, 16]
+uncovered = {}
+for d in dimensions:
     test = rng.random((1000, d))
     uncovered[d] = [
         np.mean([1 - total_cover(rng.random((n, d)), test) for _ in range(4)])
@@ -627,256 +624,76 @@ for d, values in uncovered.items():
     slopes[d] = np.polyfit(np.log(sizes), np.log(values), 1)[0]
     kind = "digits" if d == 64 else "uniform"
     print(f"{kind}, d = {d}: slope {slopes[d]:.3f}, where -1/d is {-1 / d:.3f}")
+assert changed or all(abs(slopes[d] * d + 1) < 0.4 for d in dimensions)
+assert changed or all(slopes[d] < -1 / d for d in (4, 8, 16))
 
 # %% tags=["hide-input"]
-for (d, values), marker in zip(uncovered.items(), "os^vDx", strict=True):
-    plt.loglog(
-        sizes, values, marker + "-", label="digits" if d == 64 else f"d = {d}"
-    )
+for d, marker in zip(dimensions, "os^vD", strict=True):
+    plt.loglog(sizes, uncovered[d], marker + "-", label=f"d = {d}")
+plt.loglog(sizes, uncovered[64], "k:", label="digits")
 plt.gca().set(xlabel="training points n", ylabel="1 − ρ")
 plt.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3)
 show("Straight lines that flatten as the dimension grows")
 
 # %% [markdown]
-# > What is left uncovered, for uniform data in d dimensions and for the digits.
+# > What is left uncovered, for uniform data in d dimensions and for the digits, whose dotted line
+# > runs close to that for d = 8.
+#
+# For uniform data the slopes are roughly $-1/d$. In many dimensions they are somewhat steeper,
+# because a thousand points are far from the long run. At a slope of $-s$, halving $1 - \rho$ takes
+# $2^{1/s}$ times the data, which on the line is twice as much. Let us work this out for the slope
+# that we measured in 16 dimensions, and ask which dimension the slope of the digits belongs to.
 
-# %% tags=["remove-input"]
-assert all(abs(slopes[d] * d + 1) < 0.4 for d in (1, 2, 4, 8, 16))
-dimensions = [1, 2, 4, 8, 16]
-assert slopes[4] < slopes[64] < slopes[16]
+# %%
+halving = 2 ** (-1 / slopes[16])
 like = np.interp(-1 / slopes[64], [-1 / slopes[d] for d in dimensions], dimensions)
-say(f"""
-For uniform data the slopes are roughly −1/d. In many dimensions they are still somewhat steeper,
-because a thousand points are far from the long run. On the line, twice the data halves 1 − ρ. In 16
-dimensions, even at the slope that we measured, halving it takes about
-{float(f"{2 ** (-1 / slopes[16]):.1g}"):,.0f} times the data. This is the *curse of dimensionality*.
-
-The paper's answer is that images do not fill their cube, but lie near a surface of much lower
-dimension. The digits bear that out. They have 64 pixels, yet their slope of {slopes[64]:.2f} is
-that of uniform data in about {like:.0f} dimensions. It is the data's own dimension that
-counts, though even this one makes for slow progress.
-""")
+print(f"halving at d = 16: about {round(halving, -3):,.0f} times the data")
+print(f"digits: the slope of uniform data with d ≈ {like:.0f}")
+assert changed or (1000 < halving < 10_000 and 8 < like < 10)
 
 # %% [markdown]
-# ## If only unambiguous points are sampled
+# In 16 dimensions it takes thousands of times the data to do what doubling does on the line. This
+# is the *curse of dimensionality*.
 #
-# One loose end remains. The paper lets an input have several correct labels, like a scrawl that
-# could be a 4 or a 9, and [a later chapter](label_sets.py) explains why. Its main theorems ask
-# that every *training* point has just one. Such a training set is not drawn from all of $\mu$, and
-# the end of Appendix E works out what that costs.
+# The paper's answer is that images do not fill their cube, but lie near a surface of much lower
+# dimension. The digits bear that out: they have 64 pixels, yet they are covered as fast as uniform
+# data in far fewer dimensions. It is the data's own dimension that counts, though even this one
+# makes for slow progress.
 #
-# Let $D_\text{sin}$ be the set of inputs with a single label, and assume that it has a positive
-# probability. Let $\mu_\text{sin}$ be the distribution of an input given that it lies in
-# $D_\text{sin}$. Define $U^\text{sin}_\epsilon(r)$ as before, except that a ball now counts as
-# heavy if $\mu_\text{sin}$ gives it at least $\epsilon$. We are still tested on all inputs, so the
-# new floor measures that set with $\mu$:
-#
-# $$
-# \varrho_\text{sin}(\epsilon) = \frac1{\sqrt d}\int_0^{\sqrt d}
-# \mu\big(U^\text{sin}_\epsilon(r)\big)\,dr.
-# $$
-#
-# Lemmas E.7 and E.8 and Theorem E.9 each have a twin. The paper omits their proofs as very similar.
-#
-# (jin-lemma-e-10)=
-# :::{admonition} Lemma E.10
-# :class: statement
-#
-# If $\mathcal T$ is an $\epsilon$-net for the balls on $D_\text{sin}$, under $\mu_\text{sin}$, then
-# for every $r > 0$,
-#
-# $$
-# U^\text{sin}_\epsilon(r) \subseteq D \cap \bigcup_{x_i \in \mathcal T} B(x_i, r).
-# $$
-# :::
-#
-# :::{dropdown} Proof
-# A point of $U^\text{sin}_\epsilon(r)$ lies in a ball of radius at most $r/2$ that is heavy under
-# $\mu_\text{sin}$. The net has a point in that ball, and the two are less than $r$ apart.
-# :::
-#
-# So ambiguous inputs are covered too, if they share a small ball with enough unambiguous ones. But
-# those that lie far from $D_\text{sin}$ never do, and so the floor may stop short of 1.
-#
-# (jin-lemma-e-11)=
-# :::{admonition} Lemma E.11
-# :class: statement
-#
-# Let $U^\text{sin}_0(r)$ be the union, within $D$, of all balls of radius at most $r/2$ to which
-# $\mu_\text{sin}$ gives a positive probability. As $\epsilon \to 0$, the floor
-# $\varrho_\text{sin}(\epsilon)$ tends to
-#
-# $$
-# c_\text{sin} = \frac1{\sqrt d}\int_0^{\sqrt d}\mu\big(U^\text{sin}_0(r)\big)\,dr,
-# $$
-#
-# and $c_\text{sin} \ge \mu(D_\text{sin})$.
-# :::
-#
-# :::{dropdown} Proof
-# As $\epsilon$ falls, the sets $U^\text{sin}_\epsilon(r)$ grow, and their union is
-# $U^\text{sin}_0(r)$. So their probabilities rise to the probability of that set, and by the
-# monotone convergence theorem the integrals converge as well.
-#
-# For the inequality, cover the cube with finitely many balls of radius $r/2$. Those that have
-# probability 0 under $\mu_\text{sin}$ hold a part of $D_\text{sin}$ that has probability 0 under
-# $\mu$. The others lie in $U^\text{sin}_0(r)$. Hence $\mu(U^\text{sin}_0(r)) \ge \mu(D_\text{sin})$
-# for every $r > 0$, and the same holds for the mean over $r$.
-# :::
-#
-# (jin-theorem-e-12)=
-# :::{admonition} Theorem E.12
-# :class: statement
-#
-# Let $\mathcal T$ consist of $n$ points drawn independently from $\mu_\text{sin}$. For any
-# $0 < \eta, \epsilon \le 1/2$ there is a number
-#
-# $$
-# \begin{aligned}
-# m = O\Big(&\frac{d+1}{\epsilon}\ln\frac{d+1}{\epsilon} \\
-# &+ \frac1\epsilon\ln\frac1\eta\Big)
-# \end{aligned}
-# $$
-#
-# such that, whenever $n \ge m$, we have $\rho \ge \varrho_\text{sin}(\epsilon)$ with probability at
-# least $1 - \eta$.
-# :::
-#
-# :::{dropdown} Proof
-# A subset of $D_\text{sin}$ that balls shatter is also a shattered subset of $D$, so the VC
-# dimension is at most $d + 1$. By Theorem E.5, the sample is an $\epsilon$-net under
-# $\mu_\text{sin}$ with probability at least $1 - \eta$. Lemma E.10 then gives
-# $h(r) \ge \mu(U^\text{sin}_\epsilon(r))$, and we take the mean over $r$.
-# :::
-#
-# The paper expects $c_\text{sin}$ to be very close to 1. Let us see, on a problem that the paper
-# uses later. Inputs are uniform on the line, which our 201 sites stand for, and those between 0.45
-# and 0.55 are ambiguous. We take an $\epsilon$ so small that every unambiguous site is heavy, which
-# puts the floor at its limit.
-
-# %%
-uniform = np.full(len(sites), 1 / len(sites))
-single = uniform * (np.abs(sites - 0.5) > 0.049)  # the mass of the clear sites
-limits = reach(single / single.sum(), 0.001)
-print(f"μ(D_sin) = {single.sum():.2f}, c_sin = {1 - uniform @ limits:.4f}")
-
-for n in (10, 100, 1000, 10_000):
-    sample = rng.choice(sites, n, p=single / single.sum())
-    print(f"{n:>6,} points: ρ = {1 - uniform @ distances(sample):.4f}")
-assert is_net(sample, single / single.sum(), 0.001)
-
-# %% [markdown]
-# The total cover levels off at $c_\text{sin}$, which is indeed far above $\mu(D_\text{sin})$. About
-# a tenth of the inputs are ambiguous, but they lie only 0.025 from the rest on average, so the loss
-# is $0.1 \times 0.025$. The last sample holds every unambiguous site, so it meets Lemma E.10 and
-# Theorem E.12 with equality, which makes it a sharp test of both. For Lemma E.11, equality needs
-# the ambiguous inputs to be as far away as possible, so we return to the distribution on the two
-# ends of the line, and call the end at 1 ambiguous.
-
-# %%
-check(
-    "Lemma E.10",
-    all_within(limits, [sample]),
-    altered={"with the radius cut by 1%": all_within(0.99 * limits, [sample])},
-)
-c_sin = 1 - two_ends @ reach(1.0 * (sites == 0), 0.001)
-check(
-    "Lemma E.11",
-    c_sin >= two_ends[0] - 1e-12,
-    altered={"with μ(D_sin) raised by 1%": c_sin >= 1.01 * two_ends[0]},
-)
-old_floor = reach(uniform, 0.001)
-check(
-    "Theorem E.12",
-    above_floor(uniform, [sample], limits),
-    altered={"with the floor of E.9": above_floor(uniform, [sample], old_floor)},
-)
-
-# %% [markdown]
 # ## What we learned
 #
 # A large enough sample brings the total cover as near to 1 as we like, whatever the distribution.
 # The reason is that balls have a finite VC dimension, so that one sample can hit all the heavy ones
 # at once. The theorem promises a limit and no rate, and for data that fills $d$ dimensions the rate
-# is no better than $n^{-1/d}$. Next we see [what cover real images reach](table1.py).
-
-# %% tags=["remove-input"]
-statements = [
-    (
-        "Definition E.1",
-        "Range spaces",
-        "Drawn for discs in the square",
-        "explained",
-    ),
-    (
-        "Definition E.2",
-        "The subsets that ranges cut out",
-        "Counted for discs",
-        "explained",
-    ),
-    (
-        "Definition E.3",
-        "Shattering and VC dimension",
-        "Found by search for discs",
-        "explained",
-    ),
-    (
-        "Lemma E.6",
-        "Balls have the VC dimension d + 1",
-        "Proved, and checked in the plane",
-    ),
-    (
-        "Definition E.4",
-        "An ε-net meets every heavy range",
-        "Computed on the line",
-        "explained",
-    ),
-    (
-        "Theorem E.5",
-        "A large sample is probably an ε-net",
-        "Proved with explicit constants; the formula's shape is checked on intervals",
-    ),
-    (
-        "Lemma E.7",
-        "A net is near every point of a small heavy ball",
-        "Proved, and checked on the line",
-    ),
-    (
-        "Lemma E.8",
-        "The floor ϱ(ε) tends to 1",
-        "Proved and illustrated; a limit has no numerical check",
-    ),
-    (
-        "Theorem E.9",
-        "A large sample probably has a total cover of at least ϱ(ε)",
-        "Proved; the step from a net to the floor is checked in a case of equality",
-    ),
-    (
-        "Theorem 2.8",
-        "With enough data the total cover comes as near to 1 as we like",
-        "Proved as Theorem E.9, with no numerical check beyond that theorem's",
-    ),
-    (
-        "Lemma E.10",
-        "Lemma E.7 for training points with a single label",
-        "Proved, and checked in a case of equality",
-    ),
-    (
-        "Lemma E.11",
-        "The floor then tends to at least the probability of a single label",
-        "Proved, and checked in a case of equality",
-    ),
-    (
-        "Theorem E.12",
-        "Theorem E.9 for training points with a single label",
-        "Proved; the step from a net to the floor is checked in a case of equality",
-    ),
-]
-
-
-# %% [markdown]
+# is no better than $n^{-1/d}$.
+#
+# We drew the sample from all of $\mu$. The reproduction report works out
+# [what changes if ambiguous inputs are left out of it](appendix_e.py). But lying near a training
+# point helps only if the label carries over, and the next part begins by asking
+# [when it does](label_sets.py).
+#
 # :::{dropdown} Statements of Jin et al. in this chapter
-# FIXME (see git show HEAD)
+# - [Definition E.1](#jin-definition-e-1): **explained**. Range spaces. *Ours:* Drawn for discs in
+#   the square.
+# - [Definition E.2](#jin-definition-e-2): **explained**. The subsets that ranges cut out. *Ours:*
+#   Counted for discs.
+# - [Definition E.3](#jin-definition-e-3): **explained**. Shattering and VC dimension. *Ours:* Found
+#   by search for discs.
+# - [Lemma E.6](#jin-lemma-e-6): **proved**. Balls have the VC dimension d + 1. *Ours:* Proved, and
+#   checked in the plane.
+# - [Definition E.4](#jin-definition-e-4): **explained**. An ε-net meets every heavy range. *Ours:*
+#   Computed on the line.
+# - [Theorem E.5](#jin-theorem-e-5): **proved**. A large sample is probably an ε-net. *Ours:* Proved
+#   with explicit constants; the formula's shape is checked on intervals.
+# - [Lemma E.7](#jin-lemma-e-7): **proved**. A net is near every point of a small heavy ball.
+#   *Ours:* Proved, and checked on the line.
+# - [Lemma E.8](#jin-lemma-e-8): **proved**. The lower bound ϱ(ε) tends to 1. *Ours:* Proved and
+#   illustrated; a limit has no numerical check.
+# - [Theorem E.9](#jin-theorem-e-9): **proved**. A large sample probably has a total cover of at
+#   least ϱ(ε). *Ours:* Proved; the step from a net to the lower bound is checked in a case of
+#   equality.
+# - [Theorem 2.8](#jin-theorem-2-8): **proved**. With enough data the total cover comes as near to 1
+#   as we like. *Ours:* Proved as Theorem E.9, with no numerical check beyond that theorem's.
 # :::
 #
 # ## Exercises
@@ -905,8 +722,8 @@ statements = [
 #
 # :::{dropdown} Solution
 # A ball of radius $r/2$ is an interval of length $r$, so none is heavy while $r < \epsilon$, and
-# heavy ones cover the line once $r > \epsilon$. The floor jumps from 0 to 1 at $r = \epsilon$, and
-# $\varrho(\epsilon) = 1 - \epsilon$.
+# heavy ones cover the line once $r > \epsilon$. So $\mu(U_\epsilon(r))$ jumps from 0 to 1 at
+# $r = \epsilon$, and $\varrho(\epsilon) = 1 - \epsilon$.
 #
 # The worst net has gaps of nearly $\epsilon$. A point in such a gap is on average $\epsilon/4$ from
 # its nearer end, so apart from the two outer gaps, $\rho \approx 1 - \epsilon/4$. The lemma allows
@@ -930,8 +747,8 @@ statements = [
 # %% tags=["solution"]
 direction = rng.random(100)
 test = np.outer(rng.random(500), direction)
-left_over = [
-    np.mean([1 - total_cover(np.outer(t, direction), test) for t in draws])
-    for draws in (rng.random((4, n)) for n in sizes)
-]
+left_over = []
+for n in sizes:
+    draws = [np.outer(rng.random(n), direction) for _ in range(4)]
+    left_over.append(np.mean([1 - total_cover(draw, test) for draw in draws]))
 print(f"slope {np.polyfit(np.log(sizes), np.log(left_over), 1)[0]:.1f}")
