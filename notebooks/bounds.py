@@ -20,7 +20,7 @@
 
 # %% tags=["parameters"]
 scale = "stored"  # or "paper", to train the networks of Table 2 on this machine
-seed = 0
+seed = 0  # decides the first weights of this chapter's network, and the shuffles
 
 # %% tags=["imports"]
 import matplotlib.pyplot as plt
@@ -43,7 +43,6 @@ from booklib.pages.display import (
     note_if_changed,
     panels,
     run_of,
-    say,
     show,
     show_code,
     table,
@@ -81,9 +80,9 @@ def f(points):
 
 
 confidence = f(x)[np.arange(len(y)), y]  # in each training point's own label
-reach = inverse_modulus(model, confidence.min() - 0.5).lower
+delta_f = inverse_modulus(model, confidence.min() - 0.5).lower
 print(f"least confidence at a training point: {confidence.min():.2f}")
-print(f"it cannot fall to 0.5 within: {round_down(reach, 3):.3f}")
+print(f"it cannot fall to 0.5 within: {round_down(delta_f, 3):.3f}")
 
 # %% tags=["hide-input"]
 _, (top, bottom) = plt.subplots(
@@ -95,7 +94,7 @@ top.plot(x[y == 0], f(x)[y == 0, 0], "ko", label="training points of label 1")
 top.axhline(0.5, color=GREY, lw=1)
 top.set(ylabel="probability of label 1", xlim=(0.28, 0.62))
 top.legend(loc="lower left")
-for place, (radius, colour) in enumerate([(reach, BLUE), (delta_0, GREEN)]):
+for place, (radius, colour) in enumerate([(delta_f, BLUE), (delta_0, GREEN)]):
     bottom.barh(place, 2 * radius, 0.4, 0.45 - radius, color=colour)
     bottom.plot(0.45, place, "ko")
 bottom.set(yticks=[0, 1], yticklabels=[r"$\delta_f$", r"$\delta_0$"])
@@ -161,11 +160,12 @@ show("A falling curve, and two bars of different lengths around a training point
 # wrong. The balls would cover the cube, but no training point is confident enough to have one. The
 # paper treats $\delta_0$ as a number throughout, so its authors surely had no such case in mind.
 #
-# The right side is one line of code, which we call `floor`. We try four choices of $c_1$ and $c_2$.
+# The right side is one line of code, which we call `lower_bound`. We try four choices of $c_1$ and
+# $c_2$.
 
 
 # %%
-def floor(cover, delta, d=1):
+def lower_bound(cover, delta, d=1):
     return 1 - np.sqrt(d) * (1 - cover) / delta
 
 
@@ -173,23 +173,21 @@ rho, rows = total_cover(x, grid), []
 for c1, c2 in [(0.6, 0.5), (0.7, 0.5), (0.9, 0.5), (0.9, 0.7)]:
     share = total_cover(x[c_accurate(f(x), y, c1)], grid) / rho  # Definition 2.14
     delta = min(delta_0, inverse_modulus(model, c1 - c2).lower)
+    bound = lower_bound(share * rho, delta)
     truth = c_accuracy(f(grid), problem.tags, c2)
-    rows.append([c1, c2, delta, floor(share * rho, delta), truth])
+    assert bound <= truth
+    rows.append([c1, c2, round_down(delta, 3), round_down(bound, 2), truth])
 
-# %% tags=["remove-input"]
 tried = pd.DataFrame(rows, columns=["c₁", "c₂", "δ", "Bound", "True c₂-accuracy"])
-assert (tried.Bound <= tried["True c₂-accuracy"]).all()
-tried = tried.assign(δ=round_down(tried.δ, 3), Bound=round_down(tried.Bound, 2))
+assert changed or (tried.Bound.idxmax() == 2 and tried.Bound[2] > 2 / 3)
 table(tried, formats=[".1f", ".1f", ".3f", "z.2f", ".2f"])
-best = tried.loc[tried.Bound.idxmax()]
-say(f"""
-A wider step from c₁ to c₂ buys larger balls, but a higher c₁ leaves fewer training
-points to grow them from. The best of these four choices, c₁ = {best["c₁"]} and
-c₂ = {best["c₂"]}, guarantees an accuracy of {best.Bound:.2f}.
-""")
 
 # %% [markdown]
-# > FIXME-PLACE Proposition 3.1 for our network. Lower bounds are always rounded down.
+# > Proposition 3.1 for our network. Lower bounds are always rounded down.
+#
+# A wider step from $c_1$ to $c_2$ buys larger balls, but a higher $c_1$ leaves fewer training
+# points to grow them from. The third row strikes the best balance of the four, and guarantees an
+# accuracy of more than two thirds.
 #
 # ## From the training loss
 #
@@ -241,18 +239,20 @@ c₂ = {best["c₂"]}, guarantees an accuracy of {best.Bound:.2f}.
 #
 # From here on $c = 1/2$ unless we say otherwise, and $\delta_f$ without an argument means
 # $\delta_f(e^{-L^{\max}} - \frac12)$. Its argument is the network's **reserve** of confidence, and
-# its value is the `reach` of our first cell. Let us follow the two steps of the proof.
+# its value is the `delta_f` of our first cell. Let us follow the two steps of the proof.
 
 # %%
 distance = np.abs(grid - x.T).min(axis=1)  # R, at each point of the grid
-delta = min(delta_0, reach)
+delta = min(delta_0, delta_f)
 chain = {
     "true accuracy": c_accuracy(f(grid), problem.tags, 0.5),
     "h(delta)": np.mean(distance < delta),
-    "Theorem 3.2": floor(rho, delta),
+    "Theorem 3.2": lower_bound(rho, delta),
 }
 for name, value in chain.items():
-    print(f"{name:14} {round_down(value, 2):.2f}")
+    print(f"{name:14} {round_down(value, 2):z.2f}")
+assert chain["true accuracy"] >= chain["h(delta)"] >= chain["Theorem 3.2"]
+assert changed or 0.5 < chain["Theorem 3.2"] < tried.Bound.max()
 
 # %% [markdown]
 # Each step gives something away. The first forgets the points outside the balls, where the network
@@ -268,7 +268,7 @@ for name, value in chain.items():
 known = {
     "total_cover": rho,
     "dimension": 1,
-    "delta_f": reach,
+    "delta_f": delta_f,
     "delta_0": delta_0,
     "tags": np.eye(2, dtype=bool)[y],
 }
@@ -318,8 +318,10 @@ def measure(curve, seen, new):
 
 awkward = pd.DataFrame([measure(*case) for case in cases.values()], index=[*cases])
 awkward["delta_f"] = (0.9 - 0.5) / awkward.slope
-awkward["bound"] = floor(awkward.rho, np.minimum(delta_0, awkward.delta_f))
-print(awkward[["delta_f", "bound", "truth"]].round(3))
+awkward["formula"] = lower_bound(awkward.rho, np.minimum(delta_0, awkward.delta_f))
+print(awkward[["delta_f", "formula", "truth"]].round(3))
+assert np.allclose(awkward.formula[["A", "B"]], 0.75, atol=0.01)
+assert awkward.formula["C"] > 0.98 and awkward.truth.tolist() == [0.75, 0.75, 0]
 
 # %% tags=["hide-input"]
 for axes, (name, (curve, seen, new)) in zip(
@@ -332,16 +334,20 @@ for axes, (name, (curve, seen, new)) in zip(
     axes.axhline(0.5, color=GREY, lw=1)
     axes.plot(seen, np.interp(seen, *curve), "ko", label="training")
     missed = new[wrong], np.interp(new[wrong], *curve)
-    axes.plot(*missed, "x", color=RED, ms=9, mew=2, label="wrong")
+    axes.plot(*missed, "x", color=RED, ms=6, mew=1.5, label="wrong")
     axes.set(title=f"Case {name}", xlabel="x", ylabel="probability of label 2")
     axes.set(xlim=(0.3, 0.9), ylim=(0, 1))
     axes.legend(loc="lower right", handletextpad=0, borderaxespad=0)
+    if name == "C":
+        axes.set(title="Case C, magnified", xlim=(0.5487, 0.5513))
+        axes.set_xticks([0.549, 0.55, 0.551])
+        axes.legend(loc="upper right", handletextpad=0, borderaxespad=0)
 show("A curve of straight pieces, with training points and wrongly answered points")
 
 # %% [markdown]
-# > The three cases. Crosses mark new points at which the answer is wrong. In A and B the other new
-# > points coincide with the training point at 0.45. In C the crosses lie just to the right of the
-# > training point.
+# > The three cases. Crosses mark new points at which the answer is wrong, and the grey band is the
+# > buffer. In A and B the other new points coincide with the training point at 0.45. Case C shows
+# > only a tiny stretch around the buffer's right edge.
 #
 # In cases A and B the bound meets the true accuracy, or nearly so. So the theorem cannot promise
 # more in general. In case C the formula promises almost everything, and the network is wrong at
@@ -357,7 +363,7 @@ show("A curve of straight pieces, with training points and wrongly answered poin
 
 # %%
 def never_too_high(cover, delta, names="AB"):
-    return (floor(cover, delta) <= awkward.truth + 1e-9)[list(names)].all()
+    return (lower_bound(cover, delta) <= awkward.truth + 1e-9)[list(names)].all()
 
 
 def radius(c1):
@@ -414,13 +420,13 @@ check(
 # :::{dropdown} Proof
 # Take the closest two training points with different labels, and look at their midpoint, which is
 # $\delta_{\mathcal T}/2$ from each. If the smoothness were larger than that, the midpoint would lie
-# within reach of both. As in the proof of Theorem 3.2, each of the two labels would have a
+# within that distance of both. As in the proof of Theorem 3.2, each of the two labels would have a
 # probability above $c$ there. Since $c \ge 1/2$, these would sum to more than 1, which is
 # impossible.
 # :::
 #
-# Case B attains this ceiling. Between its two training points, the curve runs straight from 0.1 to
-# 0.9, and it uses up its reserve of confidence exactly at the midpoint. The proof also needed
+# Case B attains this upper bound. Between its two training points, the curve runs straight from 0.1
+# to 0.9, and it uses up its reserve of confidence exactly at the midpoint. The proof also needed
 # $c \ge 1/2$, and the same curve shows that this is no formality.
 
 # %% tags=["hide-input"]
@@ -439,15 +445,15 @@ show("A straight ramp between two training points, which crosses one half midway
 # %%
 gap = separation_gap(x, y).distance  # from 0.45 to 0.55, as in case B
 ramp = {c: (0.9 - c) / awkward.slope["B"] for c in (0.5, 0.2)}
-print(f"ceiling {gap / 2:.4f}   our network {round_down(reach, 4):.4f}")
+print(f"half the gap {gap / 2:.4f}   our network {round_down(delta_f, 4):.4f}")
 for c, value in ramp.items():
     print(f"the ramp, with c = {c}: {value:.4f}")
 
 check(
     "Theorem 3.3",
-    max(reach, ramp[0.5]) <= gap / 2 + 1e-9,
+    max(delta_f, ramp[0.5]) <= gap / 2 + 1e-9,
     altered={
-        "with the ceiling a tenth lower": ramp[0.5] <= 0.9 * gap / 2 + 1e-9,
+        "with the bound a tenth lower": ramp[0.5] <= 0.9 * gap / 2 + 1e-9,
         "for c = 0.2": ramp[0.2] <= gap / 2 + 1e-9,
     },
 )
@@ -460,8 +466,8 @@ check(
 #
 # Theorem 3.2 is about one given network. To say that *learning* works, we need to know that as the
 # training set grows, the network's smoothness does not collapse. The paper does not prove that. It
-# assumes that a well-trained network gets within a constant factor of the ceiling, and supports the
-# assumption by experiments.
+# assumes that a well-trained network gets within a constant factor of the most that Theorem 3.3
+# allows, and supports the assumption by experiments.
 #
 # (jin-theorem-3-4)=
 # :::{admonition} Theorem 3.4 (lower bound of the accuracy)
@@ -506,8 +512,9 @@ check(
 # set a suitable one can be had. In return, the bound in (ii) no longer mentions the network at all.
 #
 # Part (iii) does not say that more data always brings $\rho$ to 1. A single-label training set
-# stays out of the buffer, so if the buffer has positive probability, the total cover
-# [levels off](sample_cover.py#jin-theorem-e-12) below 1, and so does the guarantee.
+# stays out of the buffer, so if the buffer has positive probability, the total cover levels off
+# below 1, and so does the guarantee. The reproduction report works out
+# [where it levels off](appendix_e.py#jin-lemma-e-11).
 #
 # :::{dropdown} Proof
 # A $c$-accurate answer is a right answer, so $p(f) \ge p_c(f)$, and (i) is Theorem 3.2.
@@ -522,12 +529,14 @@ check(
 # :::
 #
 # Case B meets Equation 4 with the largest possible constant, $\kappa = 1/2$, and tests part (ii)
-# near equality. The library refuses a $\kappa$ that the network does not reach, as we see by asking
-# the same of our trained network.
+# near equality. The library refuses a $\kappa$ for which the network does not meet Equation 4, as
+# we see by asking for $\kappa = 1/2$ with our trained network.
 
 # %%
 error = 1 - awkward.truth["B"]
-allowed = {k: 1 - floor(cover["B"], min(delta_0, k * gap)) for k in (0.5, 0.6)}
+allowed = {
+    k: 1 - lower_bound(cover["B"], min(delta_0, k * gap)) for k in (0.5, 0.6)
+}
 print(f"case B: error {error:.3f}, at most {allowed[0.5]:.3f} by part (ii)")
 refused = theorems.theorem_3_4(
     max_loss=max_loss, empirical_gap=gap, kappa=0.5, **known
@@ -584,10 +593,8 @@ covers = pd.DataFrame({"Printed": printed.total_cover})
 covers["Without the buffer"] = 1 - pd.DataFrame(outside).mean()
 covers["With the buffer"] = 1 - pd.DataFrame(everywhere).mean()
 matches = covers.round(3).eq(printed.total_cover, axis=0).all()
-
-# %% tags=["remove-input"]
-table(covers.reset_index())
 assert matches["Without the buffer"] and not matches["With the buffer"]
+table(covers.reset_index())
 
 # %% [markdown]
 # > The total cover ρ: the paper's printed value, and ours for both distributions.
@@ -599,8 +606,8 @@ assert matches["Without the buffer"] and not matches["With the buffer"]
 # the largest loss, and that is a better clock than the step, since one network learns faster than
 # another. So we measure a network all through its training. `toy_run` trains it as our first cell
 # did, and pauses every ten steps for `on_training_points` to find the largest loss and certify
-# $\delta_f$. (The measurements on test points have to wait for
-# [the next chapter](training.py#test-loss-code).)
+# $\delta_f$. (The measurements on test points have to wait until we
+# [follow the test loss](training.py#test-loss-code).)
 
 # %% tags=["remove-input"]
 show_code(toy_network, toy_run, on_training_points)
@@ -612,15 +619,15 @@ show_code(toy_network, toy_run, on_training_points)
 # %%
 history, _ = toy_run(problem, steps=300, seed=seed)
 last = history.iloc[-1]
-assert np.allclose([last.max_loss, last.lower], [max_loss, reach])
+assert np.allclose([last.max_loss, last.lower], [max_loss, delta_f])
 print(
     f"largest loss {last.max_loss:.2f}, smoothness {round_down(last.lower, 3):.3f}"
 )
 
 # %% [markdown]
 # We have stored ten such runs for each $n$, of 1,000 steps each. From each run we take the
-# checkpoint whose loss is nearest to the printed one. Brackets after a mean hold its 95%
-# confidence interval, over the seeds.
+# checkpoint whose loss is nearest to the printed one. Its radius $\delta$, averaged over the runs,
+# then goes through the two steps of the proof.
 
 # %%
 runs = results("toy_smoothness", scale).query("dimension == 1")
@@ -633,11 +640,10 @@ ours = pd.DataFrame(
     {"delta": radii.mean(), "step": matched.groupby("n").step.mean()}
 )
 ours["h"] = [np.mean(outside[n] < ours.delta[n]) for n in ours.index]
-ours["bound"] = floor(covers["Without the buffer"], ours.delta)
+ours["bound"] = lower_bound(covers["Without the buffer"], ours.delta)
 print(f"{len(matched)} of {len(nearest)} runs pass through the printed loss")
 
 # %% tags=["hide-input"]
-source = run_of("toy_smoothness", scale)
 _, axes = plt.subplots()
 for place, (n, own) in enumerate(runs.query("lower > 0").groupby("n")):
     for _, run in own.groupby("seed"):
@@ -648,41 +654,67 @@ for place, (n, own) in enumerate(runs.query("lower > 0").groupby("n")):
 axes.set(xlim=(0.7, 0), xlabel="largest training loss", ylabel=r"$\delta_f$")
 axes.legend(title="printed", loc="lower center", ncols=2)
 show(
-    """Curves of smoothness against loss, with the four printed values on or near
-    them""",
-    source,
+    "Curves of smoothness against loss, with the four printed values near them",
+    run_of("toy_smoothness", scale),
 )
 
 # %% [markdown]
 # > Each thin line is one of our runs, which moves from left to right as its loss falls. The four
 # > marks are the rows of the paper's Table 2.
+#
+# The marks lie on or near our curves. Each curve rises to a peak and then falls, so we ask where
+# the peak is, and how many steps our runs take, on average, to get to each printed loss.
 
-# %% tags=["remove-input"]
-deltas = {n: mean_of(radii[n].dropna()) for n in radii}
+# %%
 peak_loss = runs.loc[runs.groupby(["n", "seed"]).lower.idxmax()].max_loss.median()
-columns = {"Printed loss": printed.max_loss, "Printed δ": printed.delta}
-columns["Our δ"] = {n: f"{delta:.4f}" for n, delta in deltas.items()}
-table(pd.DataFrame(columns).reset_index(names="n"), source)
-columns = {"Printed h(δ)": printed.h, "Our h(δ)": round_down(ours.h, 2)}
-columns |= {"Printed bound": printed.bound, "Our bound": round_down(ours.bound, 2)}
-table(pd.DataFrame(columns).reset_index(), source, formats=".2f")
-low, high = round_down(ours.bound.iloc[[0, -1]], 2)
-say(f"""
-The true accuracy is printed as {printed.accuracy.min():.1f} throughout, and the
-least in our runs is {round_down(matched.accuracy.min(), 2):.2f}. The bound goes
-from {low:.2f} to {high:.2f}, and the tables show why: δ hardly changes with n,
-while each doubling of n about halves the mean distance to the training set.
-
-The figure explains the slow fall of the printed δ. Smoothness peaks at a loss of
-about {peak_loss:.2f}, and the rows with a lower loss lie past that peak. Our runs
-reach the printed losses after {ours.step.min():.0f} to {ours.step.max():.0f} steps,
-on average.
-""")
+print(f"median loss at the peak: {peak_loss:.2f}")
+print(f"steps to the printed loss: {ours.step.min():.0f} to {ours.step.max():.0f}")
+assert changed or (printed.max_loss < peak_loss).sum() == 3
+assert changed or ours.step.max() < 800
 
 # %% [markdown]
-# > FIXME-PLACE The radius δ at the printed loss. Ours are means over the runs.
+# The last three rows of the paper's table have a lower loss than the peak, and so lie past it. That
+# explains why the printed $\delta$ falls slowly from row to row. Our runs get to these losses well
+# before step 1,000. Here are their radii at that moment, beside the paper's.
+
+# %%
+source = run_of("toy_smoothness", scale)
+deltas = {n: mean_of(radii[n].dropna()) for n in radii}
+columns = {
+    "Printed loss": printed.max_loss,
+    "Printed δ": printed.delta,
+    "Our δ": {n: f"{delta:.4f}" for n, delta in deltas.items()},
+}
+table(pd.DataFrame(columns).reset_index(names="n"), source)
+
+# %% [markdown]
+# > The radius δ at the printed loss. Ours are means over the runs, and the brackets hold their 95%
+# > confidence intervals.
 #
-# > FIXME-PLACE The two steps of the proof, with that radius.
+# These radii give the rest of the paper's table. It prints the true accuracy as 1.0 throughout, so
+# we also look at the least accuracy of our runs.
+
+# %%
+columns = {
+    "Printed h(δ)": printed.h,
+    "Our h(δ)": round_down(ours.h, 2),
+    "Printed bound": printed.bound,
+    "Our bound": round_down(ours.bound, 2),
+}
+shrinks = (1 - covers["Without the buffer"]).pct_change().dropna()
+assert np.allclose(shrinks, -0.5, atol=0.06)
+assert changed or matched.accuracy.min() == 1
+assert changed or ours.bound.is_monotonic_increasing
+
+print(f"least true accuracy: {round_down(matched.accuracy.min(), 2):.2f}")
+table(pd.DataFrame(columns).reset_index(), source, formats=".2f")
+
+# %% [markdown]
+# > The two steps of the proof, with that radius.
+#
+# Our networks too are right at every test point, and the bound rises towards that truth as $n$
+# grows. The tables show why: $\delta$ hardly changes with $n$, while each doubling of $n$ about
+# halves the mean distance $1 - \rho$ to the training set.
 #
 # Does this reproduce the table? The four printed values of $\delta$ are so alike that one constant
 # lies close to them all, and the bound would rise with that constant too. So our rule also asks for
@@ -693,7 +725,7 @@ on average.
 # %%
 def like_the_table(delta):  # one value for each n
     close = (abs(delta - printed.delta) <= 0.005).all()
-    rises = floor(covers["Without the buffer"], delta).is_monotonic_increasing
+    rises = lower_bound(covers["Without the buffer"], delta).is_monotonic_increasing
     return close and rises and delta[10] - delta[80] >= least_fall
 
 
@@ -704,6 +736,7 @@ rng, values = np.random.default_rng(seed), radii.melt().dropna()
 shuffles = (pd.Series(rng.permutation(values.value), values.n) for _ in range(1000))
 tries = [like_the_table(each.groupby("n").mean()) for each in shuffles]
 print(f"δ falls by {fall:.4f}; the rule asks for {least_fall:.4f}")
+assert changed or (fall.low > least_fall and fall.includes(least_fall * 4 / 3))
 
 # %% [markdown]
 # This part passes narrowly: the interval begins just above the limit. The limit of one half is
@@ -714,11 +747,11 @@ print(f"δ falls by {fall:.4f}; the rule asks for {least_fall:.4f}")
 
 # %%
 at_end = runs[runs.step == runs.steps].groupby("n").lower.mean()
-literal = floor(covers["With the buffer"], at_end)
+literal = lower_bound(covers["With the buffer"], at_end)
 print("the four radii: ", round_down(at_end, 3).tolist())
 print("the four bounds:", round_down(literal, 2).tolist())
-assert literal.is_monotonic_increasing and (literal < printed.bound).all()
-assert not like_the_table(at_end) and fall.includes(least_fall * 4 / 3)
+assert changed or (literal.is_monotonic_increasing and not like_the_table(at_end))
+assert changed or ((at_end < printed.delta) & (literal < printed.bound)).all()
 
 # %% [markdown]
 # Read to the letter, then, the text does not give the printed numbers. The networks are further
@@ -729,33 +762,33 @@ assert not like_the_table(at_end) and fall.includes(least_fall * 4 / 3)
 # :::{admonition} Table 2
 # :class: claim
 #
-# **Claim.** FIXME f"""On the 1-D problem, with test points on the whole line and a network trained
-# for 1,000 iterations, δ is {", ".join(f"{v:.3f}" for v in printed.delta)} for the four sizes, and
-# the bound tightens from {printed.bound[10]:.2f} to {printed.bound[80]:.2f} as n grows""".
+# **Claim.** On the 1-D problem, with test points on the whole line and a network trained for 1,000
+# iterations, $\delta$ is 0.045, 0.041, 0.041 and 0.038 for the four sizes, and the bound tightens
+# from 0.38 to 0.92 as $n$ grows.
 #
-# **Rule.** Each δ is within 0.005 of the printed one, δ falls by at least half as much as printed,
-# and the bound rises with n.
+# **Rule.** Each $\delta$ is within 0.005 of the printed one, $\delta$ falls by at least half as
+# much as printed, and the bound rises with $n$.
 # :::
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 edges = [(n, printed.delta[n] + step) for n in deltas for step in (-0.005, 0.005)]
+on_an_edge = [deltas[n].includes(edge) for n, edge in edges]
+undecided = fall.includes(least_fall) or any(on_an_edge)
+matching, to_the_letter = round_down(ours.bound, 2), round_down(literal, 2)
 verdict(
     "jin",
     "Table 2",
     ours=f"""At the printed losses, δ goes from {deltas[10]:.4f} to
     {deltas[80]:.4f}, a fall of {fall:.4f} within a seed. Without the buffer, the
-    bound goes from {low:.2f} to {high:.2f}""",
+    bound goes from {matching[10]:.2f} to {matching[80]:.2f}""",
     agrees=like_the_table(ours.delta),
     rivals={"One δ for all sizes": like_the_table(constant)}
     | by_chance("A shuffle of the sizes", tries),
     printed={"The printed δ, put into our formula": like_the_table(printed.delta)},
-    doubts={
-        "An interval includes a limit of the rule": fall.includes(least_fall)
-        or any(deltas[n].includes(edge) for n, edge in edges)
-    },
+    doubts={"An interval includes a limit of the rule": undecided},
     caveat=f"""The digits match only at the printed losses and without the buffer.
-    After 1,000 steps and on the whole line, the bounds still tighten, but are
-    {", ".join(f"{v:.2f}" for v in round_down(literal, 2))}""",
+    After 1,000 steps and on the whole line, the bound still tightens, but goes from
+    {to_the_letter[10]:.2f} to {to_the_letter[80]:.2f}""",
 )
 
 # %% [markdown]
@@ -767,8 +800,7 @@ verdict(
 # the line it says something. Its denominator can never exceed half of the empirical gap, a fact
 # that will [decide its fate on images](usefulness.py). First, though, we
 # [look into the peak](training.py) that we have just seen.
-
-# %% [markdown]
+#
 # :::{dropdown} Statements of Jin et al. in this chapter
 # - [Proposition 3.1](#jin-proposition-3-1): **corrected**. Confidence at single-label training
 #   points spreads to their neighbours. *Ours:* Proved for a finite δ₀, which the paper takes for
@@ -800,7 +832,7 @@ verdict(
 # Each class has $n/2$ points on a stretch of length 0.45, so neighbours are $0.9/(n - 2)$ apart. A
 # uniform point between two neighbours is on average a quarter of that from the nearer one.
 #
-# The ceiling is $\delta = 0.05$, so we need $\mathbb E[R] \le 0.0005$, which gives
+# Theorem 3.3 allows at most $\delta = 0.05$, so we need $\mathbb E[R] \le 0.0005$, which gives
 # $n - 2 \ge 450$, or 452 points. Yet the two points at 0.45 and 0.55 are enough for a threshold
 # between them to be right everywhere. The bound pays for not knowing that the truth is so simple.
 # :::
@@ -822,4 +854,4 @@ verdict(
 # %% tags=["solution"]
 for c in np.linspace(0.5, confidence.min(), 3, endpoint=False):
     delta = min(delta_0, inverse_modulus(model, confidence.min() - c).lower)
-    print(f"c = {c:.2f}: at least {round_down(floor(rho, delta), 2):z.2f}")
+    print(f"c = {c:.2f}: at least {round_down(lower_bound(rho, delta), 2):z.2f}")

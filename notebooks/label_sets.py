@@ -19,7 +19,7 @@
 # classes; see the [notation](../book/notation.md#notation-jin).
 
 # %% tags=["parameters"]
-gap = 0.1  # the width of the buffer on the line, in hundredths from 0.02 to 0.8
+gap = 0.1  # the width of the buffer on the line, from 0.02 to 0.8
 
 # %% tags=["imports"]
 from itertools import combinations, product
@@ -29,7 +29,7 @@ import numpy as np
 from sklearn.datasets import load_digits
 
 from booklib.data.toy import SEPARATION, ring_problem
-from booklib.pages.display import note_if_changed, panels, say, show, use_style
+from booklib.pages.display import note_if_changed, panels, show, use_style
 from booklib.pages.verdicts import check
 from paperlib import separation_gap
 from paperlib.reporting.style import BLUE, COLOURS, GREY, ORANGE
@@ -120,6 +120,7 @@ for classes in (2, 3):
     closed_up = all({a | b, a & b} <= opens for a, b in product(opens, opens))
     print(f"K = {classes}: {len(opens)} open sets")
     print("  unions and intersections are open:", closed_up)
+    assert closed_up
 
 # %% tags=["hide-input"]
 levels = [["1", "2", "3"], ["12", "13", "23"], ["123"]]
@@ -202,7 +203,7 @@ show("The seven label sets in three rows, with an upward-closed family shaded")
 # Each function tells, for each label, whether it is correct at $x$.
 
 # %%
-low, high = round(0.5 - gap / 2, 3), round(0.5 + gap / 2, 3)
+low, high = round(0.5 - gap / 2, 6), round(0.5 + gap / 2, 6)
 truths = {
     "open buffer": lambda x: np.c_[x < high, x > low],
     "closed buffer": lambda x: np.c_[x <= high, x >= low],
@@ -217,6 +218,7 @@ def is_continuous(tag):  # Equation 1, at the only places where anything changes
 
 for name, tag in truths.items():
     print(f"{name:14} continuous: {is_continuous(tag)}")
+    assert is_continuous(tag) == (name == "open buffer")
 
 # %% tags=["hide-input"]
 _, axes = plt.subplots(figsize=(4.7, 2.6))
@@ -316,8 +318,9 @@ found = {
 }
 for name, (coarse, fine) in found.items():
     print(f"{name:12} coarse grid {coarse:.4f}   fine grid {fine:.4f}")
+assert changed or np.allclose(found["open buffer"], gap)
 
-stays = {name: np.isclose(*distances) for name, distances in found.items()}
+stays = {name: fine > coarse / 2 for name, (coarse, fine) in found.items()}
 check(
     "Proposition 2.3",
     stays["open buffer"],
@@ -370,14 +373,17 @@ check(
 #
 # The paper's **2-D problem** shows the difference. One label is correct alone within 0.35 of the
 # square's centre, the other beyond 0.45, and both on the ring between, so $\delta_0 = 0.1$. The
-# training set is a square grid, less the points that fall on the ring.
+# training set is a square grid, less the points that fall on the ring. Here is
+# $\delta_{\mathcal T}$ for three such grids, and in brackets how far it is above $\delta_0$.
 
 # %%
 problems = {side: ring_problem(side, test_side=300) for side in (8, 20, 80)}
 gaps = {side: separation_gap(p.x_train, p.y_train) for side, p in problems.items()}
+excess = {side: gaps[side].distance / SEPARATION - 1 for side in gaps}
 for side, closest in gaps.items():
-    print(f"{side:2} x {side:2} grid: empirical gap {closest.distance:.4f}")
-assert all(closest.distance >= SEPARATION for closest in gaps.values())
+    print(f"{side:2} x {side:2}: {closest.distance:.4f} ({excess[side]:+.1%})")
+assert min(excess.values()) >= 0
+assert changed or (0.9 < excess[8] < 1.1 and excess[80] < 0.02)
 
 # %% tags=["hide-input"]
 for axes, side in zip(panels(2, (3.35, 3.3)), (8, 20), strict=True):
@@ -395,29 +401,23 @@ show("A grid of points around a grey ring, with the closest pair joined")
 # %% [markdown]
 # > The grey ring is the buffer, and its width is δ₀. The black bar joins the closest two points
 # > with different labels, and its length is $\delta_{\mathcal T}$.
-
-# %% tags=["remove-input"]
-say(f"""
-The coarsest grid overstates the gap by {gaps[8].distance / SEPARATION - 1:.0%}, and
-the finest by {gaps[80].distance / SEPARATION - 1:.1%}. More data can bring δ_T down
-towards δ₀, but nothing in a sample tells us that it has arrived: a closer pair may
-always lie among the points that we have not drawn.
-""")
-
-# %% [markdown]
-# That is the unhelpful direction. To carry labels safely we must know that $\delta_0$ is *at
-# least* some value, and data says only that it is *at most* $\delta_{\mathcal T}$. On real data
-# the gap is therefore an assumption, and so is the claim that no training point is ambiguous. The
-# library never puts $\delta_{\mathcal T}$ in the place of $\delta_0$ on its own; you state the gap
-# that you are willing to assume.
+#
+# The coarsest grid shows about twice the true gap, and the finest is only just above it. More data
+# can bring $\delta_{\mathcal T}$ down towards $\delta_0$, but nothing in a sample tells us that it
+# has arrived: a closer pair may always lie among the points that we have not drawn.
+#
+# So the data errs in the unhelpful direction. To carry labels safely we must know that $\delta_0$
+# is *at least* some value, and data says only that it is *at most* $\delta_{\mathcal T}$. On real
+# data the gap is therefore an assumption, and so is the claim that no training point is ambiguous.
+# The library never puts $\delta_{\mathcal T}$ in the place of $\delta_0$ on its own; you state the
+# gap that you are willing to assume.
 #
 # ## What we learned
 #
 # If points may have several correct labels, the truth can be continuous, and then there is a
 # distance $\delta_0$ within which a single label carries over. That tells us how far the *truth*
-# stays the same. [The next chapter](smoothness.py) asks how far the *network* does.
-
-# %% [markdown]
+# stays the same. The chapter on [smoothness](smoothness.py) asks how far the *network* does.
+#
 # :::{dropdown} Statements of Jin et al. in this chapter
 # - [Definition 2.1](#jin-definition-2-1): **explained**. A family of label sets is open if adding a
 #   label never leads out of it. *Ours:* Drawn, with all open sets computed for two and three

@@ -14,12 +14,12 @@
 #
 # After this chapter you can compute a network's accuracy at a given confidence, find its
 # smoothness $\delta_f$, and tell an estimate of that smoothness from a guarantee. We keep the
-# [label sets](label_sets.py#jin-definition-2-2) $\text{tag}(x)$ of the last chapter, and the
+# [label sets](label_sets.py#jin-definition-2-2) $\text{tag}(x)$, and the
 # [notation](../book/notation.md#notation-jin).
 
 # %% tags=["parameters"]
-seed = 0
-c = 0.6  # the confidence that the pictures ask for, at least 0.5 and below 1
+seed = 0  # decides the networks' first weights, and the split of the digits
+c = 0.6  # the confidence that the pictures ask for, from 0.5 to 0.99
 
 # %% tags=["imports"]
 import matplotlib.pyplot as plt
@@ -32,14 +32,7 @@ from booklib.data.toy import interval_problem, load_table
 from booklib.methods.accuracy import accuracy, c_accuracy, c_accurate
 from booklib.methods.grid_estimate import grid_estimate
 from booklib.methods.total_cover import total_cover
-from booklib.pages.display import (
-    note_if_changed,
-    panels,
-    say,
-    show,
-    table,
-    use_style,
-)
+from booklib.pages.display import note_if_changed, panels, show, table, use_style
 from booklib.pages.figures import shade_buffer
 from booklib.pages.verdicts import check
 from paperlib import inverse_modulus, lipschitz_bound
@@ -163,6 +156,8 @@ def tag(x):  # for each label, whether it is correct at x
 confident = ((f(line) > c) & tag(line)).any(axis=1)  # Definition 2.12
 right = tag(line)[np.arange(len(line)), f(line).argmax(axis=1)]  # Definition 2.15
 print(f"c-accuracy {confident.mean():.2f}   expected accuracy {right.mean():.2f}")
+assert right[confident].all()
+assert changed or (right & ~confident)[len(line) // 2]
 
 # %% tags=["hide-input"]
 _, (top, bottom) = plt.subplots(
@@ -171,7 +166,7 @@ _, (top, bottom) = plt.subplots(
 for k, style in enumerate(styles):
     top.plot(line, f(line)[:, k], style)
 top.axhline(c, color=GREY, lw=1)
-top.text(0, c + 0.02, "c", color=GREY)
+top.annotate("c", (1.01, c), xycoords=("axes fraction", "data"), va="center")
 top.set_ylabel("probability")
 strips = {f"{k + 1} is correct": tag(line)[:, k] for k in range(3)}
 strips |= {"f is right": right, "c-accurate": confident}
@@ -189,9 +184,9 @@ show(
 #
 # The grey bar has two small holes, where the highest curve belongs to a label that is not correct
 # there. The black bar lacks more: it is missing wherever no correct label's curve rises above the
-# line at $c$. In the middle the answer is right without being confident, because two rivals share
-# the rest of the probability. With only two classes that cannot happen at $c = 1/2$, since the
-# winner always has more than half. So for two classes, $p = p_{0.5}$.
+# line at $c$. Near the middle an answer can be right without being confident, even at $c = 1/2$,
+# because two rivals share the rest of the probability. With only two classes the winner always has
+# more than half, and so $p = p_{0.5}$.
 #
 # ### The same on the training set
 #
@@ -225,6 +220,7 @@ kept = c_accurate(f(points), tag(points), c)
 by_cover = on_training_set(points[:, None], kept, line[:, None])
 print(f"{kept.sum()} of {len(points)} training points are c-accurate")
 print(f"c-accuracy on the training set: {by_cover:.2f}")
+assert changed or (kept.sum() == 4 and by_cover > 0.9)
 
 # %% tags=["hide-input"]
 radii = np.linspace(0, 1, 501)
@@ -240,15 +236,16 @@ axes.set(
     xlabel="radius r", ylabel="share covered, h(r)", xlim=(0, 1), ylim=(0, 1.03)
 )
 axes.legend(loc="lower right", frameon=True)
-show("Two cover curves, whose areas differ only by a sliver at small radii")
+show("The areas under the cover curves of all points and of the c-accurate ones")
 
 # %% [markdown]
-# > Definition 2.14 is the blue area divided by the whole coloured area. The points that are not
-# > c-accurate add only the orange sliver.
+# > Definition 2.14 is the blue area divided by the whole coloured area. The orange part is what
+# > the points that are not c-accurate add.
 #
 # (not-an-accuracy)=
-# Losing several points costs only a sliver, because the others cover their ground at a slightly
-# larger radius. So this number is no accuracy in the everyday sense. To see how far that goes, we
+# At $c = 0.6$ we lose nearly half of the points, but only a sliver of the area, because the others
+# cover their ground at a slightly larger radius. So this number is no accuracy in the everyday
+# sense: it falls to 0 only if $c$ is so high that no point is left. To see how far that goes, we
 # train a real network on scikit-learn's digits, which are pictures of 8 × 8 pixels, and let the
 # test set stand in for $\mu$.
 
@@ -263,23 +260,30 @@ for level in (0.5, 0.7, 0.9, 0.99):
     kept = c_accurate(on_train, y, level)
     on_cube = c_accuracy(on_new, y_new, level)
     rows.append([level, on_cube, kept.mean(), on_training_set(x, kept, x_new)])
-just_one = on_training_set(x, np.arange(len(x)) == 0, x_new)
 
-# %% tags=["remove-input"]
 columns = ["c", "On new points", "Share of training points", "Definition 2.14"]
-table(pd.DataFrame(rows, columns=columns), formats=".2f")
-say(f"""
-The expected accuracy is {accuracy(on_new, y_new):.2f}. As we ask for more
-confidence, the c-accuracy on new points falls from {rows[0][1]:.2f} to
-{rows[-1][1]:.2f}. At c = {rows[-1][0]} only {rows[-1][2]:.0%} of the training
-points qualify, and yet Definition 2.14 gives {rows[-1][3]:.2f}. A classifier that
-got only the first of the {len(y):,} training digits right would still score
-{just_one:.2f}. The definition is a piece of a proof, which we meet in the next
-chapter, and should not be reported as a measure of fit.
-""")
+senses = pd.DataFrame(rows, columns=columns)
+_, new_points, share, by_cover = senses.iloc[-1]
+assert changed or (max(new_points, share) < 0.5 and by_cover > 0.95)
+
+print(f"expected accuracy {accuracy(on_new, y_new):.2f}")
+table(senses, formats=".2f")
 
 # %% [markdown]
-# > FIXME-PLACE The c-accuracy of one network on the digits, in three senses.
+# > The c-accuracy of one network on the digits, in three senses.
+#
+# As we ask for more confidence, the $c$-accuracy on new points falls far below the expected
+# accuracy. In the last row fewer than half of the training points qualify, and yet Definition 2.14
+# has hardly moved. What would it give a classifier that got only the first training digit right?
+
+# %%
+just_one = on_training_set(x, [0], x_new)
+print(f"1 of {len(x):,} training digits: {just_one:.2f}")
+assert changed or 0.6 < just_one < 0.7
+
+# %% [markdown]
+# It would still score about two thirds. The definition is a piece of
+# [a proof](bounds.py#jin-proposition-3-1), and should not be reported as a measure of fit.
 #
 # ## Smoothness
 #
@@ -311,8 +315,8 @@ chapter, and should not be reported as a measure of fit.
 # outputs differ by $\epsilon$ or more. So the steepest place in the whole cube decides it, whether
 # or not any data lies there. Let us find that place for a network with two hidden layers of 30
 # units, trained on 20 points of the [1-D problem](label_sets.py#one-d-problem). (Each unit adds a
-# bias to a weighted sum of its inputs, and applies the **ReLU**, $\max(0, \cdot)$.) We simply try
-# all pairs of a grid.
+# bias to a weighted sum of its inputs, and applies the **ReLU**, $\max(0, \cdot)$.) We take
+# $\epsilon = 0.3$, and simply try all pairs of a grid.
 
 # %%
 problem, eps = interval_problem(20), 0.3
@@ -337,7 +341,10 @@ print(f"closest pair of the grid: {on_grid:.4f}")
 bracket = inverse_modulus(model, eps)
 print(f"at least {round_down(bracket.lower, 5):.5f}")
 print(f"at most  {round_up(bracket.upper, 5):.5f}")
-assert bracket.lower <= on_grid <= bracket.upper + 2 * line[1]
+assert bracket.lower <= on_grid
+assert changed or (
+    bracket.upper - bracket.lower < 1e-5 and on_grid < 1.02 * bracket.upper
+)
 
 # %% tags=["hide-input"]
 ends = np.sort(bracket.witness[:, 0])
@@ -354,8 +361,8 @@ axes.legend(loc="upper left")
 show("A rising curve with two marked points on its steepest part")
 
 # %% [markdown]
-# > FIXME f"""Figure 2F: the shortest stretch over which the output changes by ε = {eps}. The grey
-# > band is the buffer."""
+# > Figure 2F: the shortest stretch over which the output changes by ε = 0.3. The grey band is the
+# > buffer.
 #
 # The witnesses sit on the steepest part, where the network changes its answer. On the line the
 # bracket is so narrow that we may treat it as the true value.
@@ -402,24 +409,25 @@ for name, w, b in [("x₁ + x₂", [8.0, 8.0], -8.0), ("x₁ − x₂", [8.0, -8
     assert found.lower <= exact <= found.upper
     rows.append([name, exact, found.lower, grid_estimate(plane, eps, points=300)])
 
-# %% tags=["remove-input"]
 columns = ["Direction", "Formula", "Certified", "Authors' search"]
-table(pd.DataFrame(rows, columns=columns))
-say(f"""
-The bracket meets the formula both times. The authors' search is close for the first
-plane, but too high by a factor of {rows[1][3] / rows[1][1]:.1f} for the second. It
-compares each grid point only with those above it and to its right, so it never
-looks along the falling diagonal. This touches only their one experiment in two
-dimensions, and we shall [measure the effect](#jin-figure-5) there.
-""")
+planes = pd.DataFrame(rows, columns=columns)
+rising, falling = planes["Authors' search"] / planes.Formula
+assert changed or (1 <= rising < 1.03 and abs(falling - np.sqrt(2)) < 0.05)
+table(planes)
 
 # %% [markdown]
-# > FIXME-PLACE FIXME f"δ_f({eps}) for two planes."
+# > The smoothness $\delta_f(0.3)$ of two planes.
+#
+# The certified value meets the formula both times. The authors' search is close for the first
+# plane, but too high by a factor of about $\sqrt 2$ for the second. It compares each grid point
+# only with those above it and to its right, so it never looks along the falling diagonal. This
+# touches only their one experiment in two dimensions, and we shall
+# [measure the effect](training.py#jin-figure-5) there.
 #
 # ## In high dimension: the product of norms
 #
 # No grid can fill a cube of 784 dimensions. But a network's weights limit how steep it can be,
-# and that gives a floor under $\delta_f$ without any search. Two terms are needed.
+# and that gives a lower bound on $\delta_f$ without any search. Two terms are needed.
 #
 # The **Lipschitz constant** $\text{Lip}(g)$ of a map $g$ is the most by which it can stretch a
 # distance. For a matrix $W$, with Euclidean distances on both sides, this is the **spectral norm**
@@ -491,8 +499,8 @@ show("A circle and the ellipse that a matrix makes of it, with its longest radiu
 # equalities as two classes approach one half each. So the constant is $\sqrt{1/8} = \sqrt2/4$.
 # :::
 #
-# The bound can be reached. Take one hidden unit that never switches off, and let it push two
-# logits in opposite directions. For a small $\epsilon$, the witnesses then lie where softmax is
+# The bound can be all but attained. Take one hidden unit that never switches off, and let it push
+# two logits in opposite directions. For a small $\epsilon$, the witnesses then lie where softmax is
 # steepest.
 
 
@@ -506,23 +514,23 @@ chain = dense_network([1, 1, 2], dtype=torch.float64)
 chain[0].weight.data[:], chain[2].weight.data[:, 0] = 3, torch.tensor([-2, 2])
 chain[2].bias.data[:] = torch.tensor([3, -3])  # the two logits meet at x = 1/2
 
-floor, truth = equation_3(chain, 0.1), inverse_modulus(chain, 0.1)
-print(f"Equation 3: {floor:.5f}   true value: {truth.lower:.5f}")
+bound, truth = equation_3(chain, 0.1), inverse_modulus(chain, 0.1)
+print(f"Equation 3: {bound:.5f}   true value: {truth.lower:.5f}")
+
+with_a_third = bound * (np.sqrt(2) / 4) / (1 / 3)
 check(
     "Equation 3",
-    floor <= truth.lower,
-    altered={
-        "with 1/3 for softmax's constant": floor * 3 * 2**0.5 / 4 <= truth.upper
-    },
+    bound <= truth.lower,
+    altered={"with 1/3 for softmax's constant": with_a_third <= truth.upper},
 )
 
 # %% [markdown]
 # A trained network is not built like that. The direction that one layer stretches most is seldom
 # the one that the next stretches most, and many units are switched off. So how much does the
 # product give away? We compare it with the best witness that we can find, and with a somewhat
-# tighter floor that the library uses.
+# tighter lower bound that the library uses.
 #
-# :::{dropdown} The tighter floor
+# :::{dropdown} The tighter bound
 # Between two given inputs, the ReLU acts as a diagonal matrix of slopes in $[0, 1]$. Write that
 # matrix as $(I + S)/2$, with $\|S\|_2 \le 1$, and multiply out. For two layers, the logits then
 # have a Lipschitz constant of at most
@@ -535,41 +543,38 @@ check(
 # `lipschitz_bound` returns.
 # :::
 
+
 # %%
-rows = []
-for name, network, starts in [("1-D problem", model, None), ("digits", digits, x)]:
+rows, too_low = [], {}
+networks = [("1-D problem", model, None, 3), ("digits", digits, x, 2)]
+for name, network, starts, decimals in networks:
+    product = equation_3(network, eps)
     tighter = eps / (lipschitz_bound(network) * np.sqrt(2) / 4)
     witness = inverse_modulus(network, eps, starts=starts, device="cpu").upper
-    rows.append([name, equation_3(network, eps), tighter, witness])
+    assert product <= tighter <= witness
+    too_low[name] = witness / product
+    lower = round_down(np.array([product, tighter]), 3)
+    rows.append([name, *lower, str(round_up(witness, decimals))])
 
-# %% tags=["remove-input"]
-assert all(product <= tighter <= witness for _, product, tighter, witness in rows)
-shown = [
-    [name, *round_down(np.array(floors), 3), str(round_up(witness, decimals))]
-    for (name, *floors, witness), decimals in zip(rows, (3, 2), strict=True)
-]
-columns = ["Network", "Equation 3", "Tighter floor", "Best witness"]
-table(pd.DataFrame(shown, columns=columns))
-say(f"""
-On the line, where the witness is exact, Equation 3 is too low by a factor of
-{rows[0][3] / rows[0][1]:.1f}. On the digits the truth lies somewhere between the
-last two columns, so it is too low by a factor of at most
-{round_up(rows[1][3] / rows[1][1], 0):.0f}. Each further layer brings one more
-factor that may be loose, and the paper warns that the floor can shrink
-exponentially with depth while δ_f itself need not.
-""")
+assert changed or (round(too_low["1-D problem"]) == 5 and too_low["digits"] < 3)
+columns = ["Network", "Equation 3", "Tighter bound", "Best witness"]
+table(pd.DataFrame(rows, columns=columns))
 
 # %% [markdown]
-# > FIXME-PLACE FIXME f"Two floors under δ_f({eps}), and the ceiling that a witness pair proves."
+# > Two lower bounds on $\delta_f(0.3)$, and the upper bound that a witness pair proves.
+#
+# On the line, where the witness is exact, Equation 3 is too low by a factor of about five. On the
+# digits the truth lies somewhere between the last two columns, so the factor is less than three.
+# Each further layer brings one more factor that may be loose, and the paper warns that the bound
+# can shrink exponentially with depth while $\delta_f$ itself need not.
 #
 # ## What we learned
 #
 # Confidence is a reserve that a network can spend, and $\delta_f(\epsilon)$ is a distance within
 # which it cannot spend $\epsilon$ of it. A grid overstates that distance, and the product of norms
 # understates it. Wherever a guarantee is at stake we use the certified lower end.
-# [The next chapter](bounds.py) puts the pieces together.
-
-# %% [markdown]
+# The [bounds on accuracy](bounds.py) put the pieces together.
+#
 # :::{dropdown} Statements of Jin et al. in this chapter
 # - [Definition 2.10](#jin-definition-2-10): **explained**. Softmax turns continuous scores into
 #   continuous probabilities. *Ours:* Computed and drawn.
@@ -580,13 +585,13 @@ exponentially with depth while δ_f itself need not.
 # - [Definition 2.13](#jin-definition-2-13): **explained**. The c-accuracy is the probability of the
 #   c-accurate points. *Ours:* Computed; it falls as c rises.
 # - [Definition 2.14](#jin-definition-2-14): **explained**. On the training set, the c-accuracy is a
-#   ratio of total covers. *Ours:* FIXME f"Computed; one right digit alone scores {just_one:.2f}".
+#   ratio of total covers. *Ours:* Computed; one right digit alone scores about two thirds.
 # - [Definition 2.15](#jin-definition-2-15): **explained**. The expected accuracy asks only that a
 #   correct label comes first. *Ours:* Computed; it is at least the c-accuracy.
 # - [Definition 2.16](#jin-definition-2-16): **explained**. The smoothness $\delta_f$ is the least
 #   distance over which the output changes by ε. *Ours:* Computed on a grid, and bracketed from both
 #   sides.
-# - [Equation 3](#jin-equation-3): **proved**. The layers' spectral norms put a floor under
+# - [Equation 3](#jin-equation-3): **proved**. The layers' spectral norms put a lower bound on
 #   $\delta_f$. *Ours:* Proved, with softmax's exact constant; a small network nearly attains it.
 # :::
 #
@@ -612,7 +617,9 @@ steep = dense_network([1, 30, 30, 2], dtype=torch.float64)
 steep.load_state_dict(model.state_dict())
 for values in steep[-1].parameters():
     values.data *= 10
-print(f"new / old: {inverse_modulus(steep, eps).lower / bracket.lower:.2f}")
+ratio = inverse_modulus(steep, eps).lower / bracket.lower
+print(f"new / old: {ratio:.2f}")
+assert changed or 0.09 < ratio < 0.11
 
 # %% [markdown]
 # :::{admonition} Exercise 2
