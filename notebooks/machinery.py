@@ -17,16 +17,17 @@
 # 1. A small cover gives a small gap between the error and the margin error (Lemma 6).
 # 2. A small dimension gives a small cover (Lemma 5).
 #
-# At the end we also walk the second step backwards (Lemma 7), which the next chapter needs. We
-# keep the paper's numbering, although it states its theorems first and its lemmas last.
+# At the end we also walk the second step backwards (Lemma 7), which we shall need
+# [for networks](networks.py). We keep the paper's numbering, although it states its theorems first
+# and its lemmas last.
 #
 # After this chapter you can build a cover of a class, explain why a margin lets a stand-in speak
 # for a function, and say what each term of Theorem 1 pays for. Symbols are in the
 # [notation](../book/notation.md#notation-bartlett).
 
 # %% tags=["parameters"]
-seed = 0
-radius = 0.25  # of the covers in the first section
+seed = 0  # for the random units and the simulations
+radius = 0.25  # of the covers in the first section, from 0.05 to 1.0
 
 # %% tags=["imports"]
 from itertools import combinations, product
@@ -38,15 +39,9 @@ import pandas as pd
 from scipy.spatial import ConvexHull
 
 from booklib.methods.capacity import fat_shattering
+from booklib.methods.memorizer import memorizers_gaps
 from booklib.methods.sample_size import examples_needed
-from booklib.pages.display import (
-    note_if_changed,
-    panels,
-    say,
-    show,
-    table,
-    use_style,
-)
+from booklib.pages.display import note_if_changed, panels, show, table, use_style
 from booklib.pages.verdicts import check
 from paperlib.reporting.rounding import round_up
 from paperlib.reporting.style import BLUE, GREY, ORANGE
@@ -83,9 +78,9 @@ rng = np.random.default_rng(seed)
 # :::
 #
 # We call a member of a cover a **stand-in**, or a **centre**, and the functions closer than
-# $\epsilon$ to it its **ball**, of **radius** $\epsilon$. Unlike the balls of Jin et al., these
-# do not lie around inputs: each centre is a whole function. Since a stricter distance needs more
-# centres, $N_1 \le N_2 \le N_\infty$.
+# $\epsilon$ to it its **ball**, of **radius** $\epsilon$. Each centre is a whole function, whereas
+# [the cover of Jin et al.](cover.py), in the book's first part, consists of balls around the
+# training inputs. Since a stricter distance needs more centres, $N_1 \le N_2 \le N_\infty$.
 #
 # The opposite idea is a **packing**: members of $F$ that are all at least $\epsilon$ apart. Two
 # facts tie packings to covers, and we shall use both.
@@ -131,9 +126,8 @@ near = DISTANCES["linf"](units - cover[0]) < radius
 (axes,) = panels(1, (4.7, 3.3))
 axes.plot(points, cover[1:].T, color=GREY, lw=0.6)
 axes.plot([], [], color=GREY, lw=0.6, label="other stand-ins")
-axes.fill_between(
-    points, cover[0] - radius, cover[0] + radius, color=BLUE, alpha=0.2
-)
+tube = cover[0] - radius, cover[0] + radius
+axes.fill_between(points, *tube, color=BLUE, alpha=0.2)
 axes.plot(points, units[near][1:13].T, color=ORANGE, lw=0.8)
 axes.plot(points, cover[0], color=BLUE, lw=2.5, label="one stand-in")
 axes.plot([], [], color=ORANGE, lw=0.8, label="units that it covers")
@@ -142,8 +136,8 @@ axes.legend(loc="upper left")
 show("A thick curve in a shaded tube that holds thin curves, among grey curves")
 
 # %% [markdown]
-# > FIXME f"A cover in ℓ∞. The tube of radius {radius} around one stand-in holds {near.sum()} of the
-# > " f"units, of which a few are drawn. {len(cover)} such tubes hold all {len(units):,}."
+# > A cover in $\ell_\infty$. The tube around one stand-in holds many of the units, of which a few
+# are > drawn. The tubes around all the stand-ins together hold every unit.
 #
 # In $\ell_\infty$, a stand-in speaks for all the functions that stay inside a tube around it. To
 # see the whole class at once, look at it on two points only. Then each function is a dot in the
@@ -151,13 +145,9 @@ show("A thick curve in a shaded tube that holds thin curves, among grey curves")
 
 # %% tags=["hide-input"]
 dots = units[:, [12, 37]]
-for axes, apart, title in zip(
-    panels(2, (3.35, 3.3)),
-    [radius, 2 * radius],
-    ["a cover", "a packing"],
-    strict=True,
-):
-    centres = full_packing(dots, apart, "linf")
+spacings = {"a cover": radius, "a packing": 2 * radius}
+for axes, name in zip(panels(2, (3.35, 3.3)), spacings, strict=True):
+    centres = full_packing(dots, spacings[name], "linf")
     axes.plot(*dots.T, ".", color=GREY, ms=1.5, alpha=0.4)
     for centre in centres:
         square = plt.Rectangle(centre - radius, 2 * radius, 2 * radius)
@@ -165,12 +155,9 @@ for axes, apart, title in zip(
         axes.add_patch(square)
     axes.plot(*centres.T, "o", color=BLUE)
     axes.set(xlabel="output at one point", ylabel="output at another", aspect=1)
-    axes.set(
-        title=f"{title}: {len(centres)} functions", xlim=(-1.3, 1), ylim=(-1, 1.3)
-    )
-show(
-    "A cloud of dots under overlapping squares, and the same cloud with squares that stay apart"
-)
+    axes.set(xlim=(-1.3, 1), ylim=(-1, 1.3))
+    axes.set_title(f"{name} of size {len(centres)}")
+show("A cloud of dots under overlapping squares, and under squares that stay apart")
 
 # %% [markdown]
 # > The same class on two points. The squares of the cover leave no dot out. Those of the packing do
@@ -192,9 +179,7 @@ plt.figure(figsize=(4.7, 2.1))
 spans = [("h is wrong", 0, 0), ("g marks it", 0, 1), ("margin error of h", 1, 1)]
 for row, (name, surely, perhaps) in enumerate(spans):
     plt.barh(-row, surely + 1.1, 0.6, left=-1.1, color=BLUE, alpha=0.35)
-    plt.barh(
-        -row, perhaps - surely, 0.6, left=surely, fill=False, hatch="//", ec=BLUE
-    )
+    plt.barh(-row, perhaps - surely, 0.6, surely, fill=False, hatch="//", ec=BLUE)
     plt.text(-1.05, -row, name, va="center")
 plt.xticks([0, 0.5, 1], ["0", "γ/2", "γ"])
 plt.gca().set(xlabel="margin of h", yticks=[], xlim=(-1.1, 1.4))
@@ -274,24 +259,17 @@ show("Three bars of growing length: mistakes, marks and margin errors")
 
 
 # %%
-def trap(d, m, delta, repeats=2000):
-    """The gap that the memorizer exceeds on a share delta of the samples."""
-    counts = rng.multinomial(m, np.full(2 * d, 1 / (2 * d)), repeats)
-    minority = counts.reshape(repeats, d, 2).min(axis=2).sum(axis=1)
-    return np.quantile(0.5 - minority / m, 1 - delta)
-
-
 def lemma_6(log_cover, m, delta):
     return np.sqrt(2 / m * (log_cover + np.log(2 / delta)))
 
 
 m, delta, dimensions = 10_000, 0.05, np.array([10, 100, 400])
-real = np.array([trap(d, m, delta) for d in dimensions])
+simulated = [memorizers_gaps(d, m, rng) for d in dimensions]
+real = np.quantile(simulated, 1 - delta, axis=1)
 by_cover = lemma_6(dimensions * np.log(2), m, delta)
 for d, gap, bound in zip(dimensions, real, by_cover, strict=True):
-    print(
-        f"d = {d:3}: real gap {gap:.3f}, and the bound is {bound / gap:.1f} times that"
-    )
+    print(f"d = {d:3}: real gap {gap:.3f}, bound / gap {bound / gap:.1f}")
+assert changed or ((2 * real < by_cover) & (by_cover < 3 * real)).all()
 check(
     "Lemma 6",
     (real < by_cover).all(),
@@ -302,7 +280,7 @@ check(
 )
 
 # %% [markdown]
-# The lemma follows the real gap at a steady, modest distance as $d$ grows. Little has been lost
+# As $d$ grows, the bound stays between two and three times the real gap. Little has been lost
 # so far.
 #
 # ## A small dimension gives a small cover
@@ -517,26 +495,26 @@ table(bits, formats=",.0f")
 # %%
 by_dimension = np.array([theorem_1_gap(d, m, delta) for d in dimensions])
 gaps = pd.DataFrame({"d": dimensions, "Real gap": real})
-gaps["Lemma 6"], gaps["Theorem 1"] = (
-    round_up(by_cover, 3),
-    round_up(by_dimension, 3),
-)
+gaps["Lemma 6"] = round_up(by_cover, 3)
+gaps["Theorem 1"] = round_up(by_dimension, 3)
+assert changed or np.allclose(by_dimension / real, 45, atol=5)
 table(gaps)
 
 # %% [markdown]
-# > FIXME f"The memorizer's gap and two bounds on it, for m = {m:,} and δ = {delta}."
+# > The memorizer's gap and two bounds on it, for $m = 10{,}000$ and $\delta = 0.05$.
+#
+# All three columns grow roughly like the root of $d$, so the theorem has the right shape. But it is
+# forty to fifty times too large, and most of that was lost after Lemma 6. How many examples does it
+# take before the theorem promises a gap of 0.1?
 
-# %% tags=["remove-input"]
+# %%
 needed = examples_needed(lambda m: theorem_1_gap(10, m, delta), 0.1)
-loose = by_dimension / real
-say(f"""
-All three columns grow roughly like the root of $d$, so the theorem has the right shape. But it is
-{loose.min():.0f} to {loose.max():.0f} times too large, and most of that was lost after Lemma 6.
-Even for $d = 10$, it needs about {needed / 1e6:.1f} million examples to promise a gap of 0.1. No
-simulation comes near enough to test it, and we rely on the proof.
-""")
+print(f"d = 10: about {needed / 1e6:.1f} million examples")
 
 # %% [markdown]
+# And that is for the smallest of our three classes. No simulation comes near enough to the theorem
+# to test it, so we rely on the proof.
+#
 # ## A large dimension forces a large cover
 #
 # So far, a small dimension has given us a small cover. To bound the dimension of a network we

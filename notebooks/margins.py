@@ -14,14 +14,17 @@
 # even by a hair. If we count only the ways in which the network is *distinctly* right, then the
 # size of the weights takes the place of their number. Hence his title: *For valid generalization,
 # the size of the weights is more important than the size of the network*. This chapter introduces
-# the two ideas that he needs, the margin and the fat-shattering dimension.
-# [The next](machinery.py) turns them into a bound on the error, and [the one after](networks.py)
-# applies that to networks.
+# the two ideas that he needs, the margin and the fat-shattering dimension. We then turn them into
+# [a bound on the error](machinery.py), and [apply that to networks](networks.py).
 #
 # After this chapter you can read a network's margins, find the VC and fat-shattering dimensions
-# of a small class, and explain how one of them can be infinite while the other is small. We use
-# the [tools](tools.py), and nothing from Jin et al. The letters change their meaning here, so
-# keep the [notation](../book/notation.md#notation-bartlett) at hand.
+# of a small class, and explain how one of them can be infinite while the other is small.
+#
+# You can start the book here. This part needs only the [tools from probability](tools.py), and
+# nothing from the chapters on Jin et al., who bound the error by
+# [how well the training set covers the data](cover.py). If you have read those, note that the
+# letters now change their meaning, and keep the [notation](../book/notation.md#notation-bartlett)
+# at hand.
 #
 # :::{note}
 # We read this paper from a damaged scan, and restored its formulas from that scan, from a
@@ -31,8 +34,8 @@
 # :::
 
 # %% tags=["parameters"]
-seed = 0
-units = 200  # in the hidden layer of this chapter's network
+seed = 0  # for the network and the simulations
+units = 200  # in the hidden layer of this chapter's network, from 2 to 2000
 
 # %% tags=["imports"]
 from itertools import combinations, product
@@ -45,7 +48,8 @@ import pandas as pd
 from booklib.data.toy import load_table
 from booklib.methods.budget import train_within_budget
 from booklib.methods.capacity import fat_shattering
-from booklib.pages.display import note_if_changed, say, show, table, use_style
+from booklib.methods.memorizer import label_counts, memorizers_gaps
+from booklib.pages.display import note_if_changed, show, show_code, table, use_style
 from booklib.pages.verdicts import check
 from paperlib.reporting.rounding import round_down
 from paperlib.reporting.style import BLUE, COLOURS, GREY, ORANGE
@@ -69,10 +73,10 @@ rng = np.random.default_rng(seed)
 # it gets wrong. The learner picks $h$ from a **class** $H$, which is fixed before the data is
 # seen: for instance, all networks of a certain shape.
 #
-# Here is the puzzle in one cell. We train a network with one hidden layer of tanh units to tell
-# odd digits from even ones, on 300 of scikit-learn's small images. The training minimises the
-# squared error $(h(x) - y)^2$, and keeps the weights small in a way that
-# [a later chapter](weight_size.py) explains.
+# Here is the puzzle in one cell. We train a network with one hidden layer of tanh units to tell odd
+# digits from even ones, on 300 of scikit-learn's small images of handwritten digits. The training
+# minimises the squared error $(h(x) - y)^2$, and keeps the weights small in a way that
+# [a later chapter](weight_size.py#within-a-budget) explains.
 
 # %%
 x, digit, x_test, digit_test = load_table("digits", seed)
@@ -83,13 +87,15 @@ model = train_within_budget(
 outputs, test_outputs = (predict(model, part)[:, 0].numpy() for part in (x, x_test))
 
 weights = sum(part.numel() for part in model.parameters())
+test_error = np.mean(y_test * test_outputs < 0)
 print(f"{weights:,} weights, {len(x)} examples")
 print(f"training error {np.mean(y * outputs < 0):.2f}")
-print(f"test error     {np.mean(y_test * test_outputs < 0):.2f}")
+print(f"test error     {test_error:.2f}")
+assert changed or (weights > 40 * len(x) and test_error < 0.1)
 
 # %% [markdown]
-# The network does well on digits that it has never seen. Let us see why the classical theory
-# cannot say so.
+# The network has over forty weights for each example, and yet it does well on digits that it has
+# never seen. Let us see why the classical theory cannot say so.
 #
 # ## The classical count: patterns of signs
 #
@@ -111,33 +117,20 @@ print(f"test error     {np.mean(y_test * test_outputs < 0):.2f}")
 
 # %% tags=["hide-input"]
 plt.figure(figsize=(4.7, 2.9))
-cases = [
-    ("--", (2.5, 3)),
-    ("+-", (0.6, 1.4)),
-    ("-+", (1.6, 2.4)),
-    ("++", (0.6, 2.4)),
-]
-for row, (pattern, span) in enumerate([*cases, ("+-+", None)]):
-    height = -row - 0.5 * (span is None)
+spans = {"−−": (2.5, 3), "+−": (0.6, 1.4), "−+": (1.6, 2.4), "++": (0.6, 2.4)}
+ring = {"boxstyle": "circle,pad=0.15", "fc": "white"}
+for pattern, height in zip([*spans, "+−+"], [0, -1, -2, -3, -4.5], strict=True):
     plt.hlines(height, 0.3, 3.4, color=GREY, lw=0.6)
-    if span:
-        plt.hlines(height, *span, color=BLUE, lw=16, alpha=0.3)
     for place, sign in enumerate(pattern, 1):
-        ring = {"boxstyle": "circle,pad=0.15", "fc": "white"}
-        plt.text(
-            place,
-            height,
-            sign.replace("-", "−"),
-            ha="center",
-            va="center",
-            bbox=ring,
-        )
-    plt.text(3.5, height, "possible" if span else "impossible", va="center")
+        plt.text(place, height, sign, ha="center", va="center", bbox=ring)
+    if pattern in spans:
+        plt.hlines(height, *spans[pattern], color=BLUE, lw=16, alpha=0.3)
+        plt.text(3.5, height, "possible", va="center")
+    else:
+        plt.text(3.5, height, "impossible", va="center")
 plt.gca().set(xlim=(0.2, 4.4), ylim=(-5, 0.5))
 plt.axis("off")
-show(
-    "Four intervals give two points all four patterns; none gives plus, minus, plus"
-)
+show("Intervals give two points all four patterns, but never plus, minus, plus")
 
 # %% [markdown]
 # > Intervals shatter two points, but no three.
@@ -231,16 +224,11 @@ check(
 # So the error exceeds the training error by at most about $\sqrt{v/m}$, and we need many more
 # examples than $v$. Now comes the bad news. As the paper recalls, the known bounds on the VC
 # dimension of a network all grow at least in step with its number of weights.
-
-# %% tags=["remove-input"]
-say(f"""
-Our network has {weights / len(x):.0f} weights for each example, and the VC bound asks for many
-examples for each weight. Nor does it help that we kept the output weights small. Dividing them by
-a million changes no sign, so networks with tiny output weights give all the patterns that the
-others do.
-""")
-
-# %% [markdown]
+#
+# The VC bound thus asks for many examples for each weight, and our network has it the other way
+# round. Nor does it help that we kept the output weights small. Dividing them by a million changes
+# no sign, so networks with tiny output weights give all the patterns that the others do.
+#
 # ## Margins
 #
 # That last remark shows what the VC dimension overlooks. It treats an output of 0.000001 like an
@@ -261,6 +249,7 @@ def margin_error(margins, gamma):
 
 margins = y * outputs
 print(f"margin error at γ = 0.5: {margin_error(margins, 0.5):.2f}")
+assert changed or 0.8 < np.median(margins) < 1.2
 
 # %% tags=["hide-input"]
 bins = np.arange(np.floor(10 * margins.min()), 10 * margins.max() + 1) / 10
@@ -352,9 +341,8 @@ blend = (1 - np.cos(np.pi * (along - 1))) / 2
 for pattern, colour, style in zip(
     product([1, -1], repeat=2), COLOURS, ["-", "--", "-.", ":"], strict=False
 ):
-    start, end = levels + np.array(pattern) * (
-        room + 0.07 + 0.08 * (np.ptp(pattern) == 0)
-    )
+    clearance = 0.15 if pattern[0] == pattern[1] else 0.07
+    start, end = levels + np.array(pattern) * (room + clearance)
     name = ", ".join("over" if sign > 0 else "under" for sign in pattern)
     plt.plot(along, start + (end - start) * blend, style, color=colour, label=name)
 plt.vlines(gates, levels - room, levels + room, color="k", lw=6)
@@ -375,7 +363,7 @@ show("Four curves pass over or under two thick bars in all four ways")
 #
 # Here is a class on which the two dimensions part ways. It gives 7 points any signs, but its
 # values fade: they are $\pm 1$ at the first point, $\pm\frac12$ at the second, $\pm\frac14$ at
-# the third, and so on. The library's `fat_shattering` searches all sets of points and all levels.
+# the third, and so on. The function `fat_shattering` searches all sets of points and all levels.
 
 # %%
 fading = np.array(list(product([-1, 1], repeat=7))) * 0.5 ** np.arange(7)
@@ -403,11 +391,11 @@ show("Dots step down from seven to zero as the margin grows")
 #
 # ## A large dimension does real harm
 #
-# Have we found the right measure, or only a convenient one? The next chapter proves that the
-# error exceeds the margin error by at most about $\sqrt{d/m}$, where $d$ is a fat-shattering
-# dimension. Here we show that a gap of that order really occurs.
-# [A later chapter](sharpness.py#bartlett-lower-bound) shows more: no learner, however clever, can
-# avoid paying it.
+# Have we found the right measure, or only a convenient one?
+# [Theorem 1](machinery.py#bartlett-theorem-1) will show that the error exceeds the margin error by
+# at most about $\sqrt{d/m}$, where $d$ is a fat-shattering dimension. Here we show that a gap of
+# that order really occurs. [A later chapter](sharpness.py#bartlett-lower-bound) shows more: no
+# learner, however clever, can avoid paying it.
 #
 # (memorizer)=
 # :::{admonition} The memorizer's gap
@@ -445,46 +433,42 @@ show("Dots step down from seven to zero as the margin grows")
 #
 # Levels of 0 are no restriction for a class that holds the negatives and the averages of its
 # members, as Bartlett's mixtures of units will. If $h$ takes the course $b$ and $g$ takes the
-# opposite one, then $(h - g)/2$ takes the course $b$ around 0. Let us spring the trap.
+# opposite one, then $(h - g)/2$ takes the course $b$ around 0.
+#
+# Let us spring the trap. We need no network for that, since the gap depends only on how often each
+# point shows each label. The coins are fair for now; a later chapter will let them `lean` to one
+# side.
 
+# %% tags=["remove-input"]
+show_code(label_counts, memorizers_gaps)
 
 # %%
-def memorizers_gap(d, m, repeats=2000):
-    counts = rng.multinomial(m, np.full(2 * d, 1 / (2 * d)), repeats)
-    minority = counts.reshape(repeats, d, 2).min(axis=2).sum(axis=1)
-    return np.mean(0.5 - minority / m)
-
-
 d, m = np.array([10, 10, 100, 100]), np.array([100, 10_000, 100, 10_000])
-gaps = np.array([memorizers_gap(*pair) for pair in zip(d, m, strict=True)])
+pairs = zip(d, m, strict=True)
+gaps = np.array([memorizers_gaps(*pair, rng).mean() for pair in pairs])
 lower = np.sqrt(d / m) / 4
 check(
-    "the memorizer's gap",
+    "The memorizer's gap",
     (gaps >= lower).all(),
     altered={"with the constant doubled": (gaps >= 2 * lower).all()},
 )
 
 # %% tags=["hide-input"]
-table(
-    pd.DataFrame(
-        {"d": d, "m": m, "Mean gap": gaps, "Lower bound": round_down(lower, 3)}
-    )
-)
+found = pd.DataFrame({"d": d, "m": m, "Mean gap": gaps})
+found["Lower bound"] = round_down(lower, 3)
+found["Ratio"] = gaps / np.sqrt(d / m)
+assert changed or found.Ratio.between(0.33, 0.41).all()
+table(found, formats=["", "", ".3f", ".3f", ".2f"])
 
 # %% [markdown]
-# > The memorizer's error minus its margin error, on labels that are coin tosses.
-
-# %% tags=["remove-input"]
-ratios = gaps / np.sqrt(d / m)
-say(rf"""
-Ten times the dimension gives about three times the gap, and a hundred times the data gives about
-a tenth of it. In every row, the gap is between {ratios.min():.2f} and {ratios.max():.2f} times
-$\sqrt{{d/m}}$. So a bound that holds for all distributions, and knows only the margin error, must
-pay for the fat-shattering dimension. The surprise of the next chapter is that it need pay for
-little else.
-""")
-
-# %% [markdown]
+# > The memorizer's error minus its margin error, on labels that are coin tosses. The ratio is that
+# > of the mean gap to $\sqrt{d/m}$.
+#
+# Ten times the dimension gives about three times the gap, and a hundred times the data gives about
+# a tenth of it: the ratio hardly moves. So a bound that holds for all distributions, and knows only
+# the margin error, must pay for the fat-shattering dimension. The surprise of
+# [the margin bound](machinery.py) is that it need pay for little else.
+#
 # ## What we learned
 #
 # The VC dimension counts patterns of signs, however faint, and for networks it grows with the

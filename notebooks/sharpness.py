@@ -21,7 +21,7 @@
 # [notation](../book/notation.md#notation-bartlett).
 
 # %% tags=["parameters"]
-seed = 0
+seed = 0  # for the random patterns and the simulations
 
 # %% tags=["imports"]
 import matplotlib.pyplot as plt
@@ -31,6 +31,7 @@ from scipy.linalg import hadamard
 from scipy.stats import binom
 
 from booklib.methods.dimensions import layer_by_layer, threshold_bound
+from booklib.methods.memorizer import label_counts, memorizers_gaps
 from booklib.methods.witnesses import spike_sums
 from booklib.pages.display import note_if_changed, panels, show, table, use_style
 from booklib.pages.verdicts import check
@@ -179,15 +180,14 @@ for name, depth in [("Corollary 3", 2), ("Corollary 4", 3)]:
     second = second_part(bounded, 8, depth, points)
     allowed = " and ".join(outward(part, up=True) for part in (first, second))
     print(f"{points:,} points; the parts allow {allowed}")
+    false_first = first_part(free, 1, depth, np.log(2 * points))
+    false_second = second_part(bounded, 1, depth, points)
     check(
         f"{name}, sharpened",
         points <= min(first, second),
         altered={
-            "with ln n for n in the first part": (
-                points <= first_part(free, 1, depth, np.log(2 * points))
-            ),
-            "with 1 for A in the second": points
-            <= second_part(bounded, 1, depth, points),
+            "with ln n for n in the first part": points <= false_first,
+            "with 1 for A in the second": points <= false_second,
         },
     )
 
@@ -198,21 +198,18 @@ for name, depth in [("Corollary 3", 2), ("Corollary 4", 3)]:
 # Hadamard witness and for the second part.
 
 # %%
-sides, sizes = np.array(
-    [(side, size) for side in (256, 512) for size in (1, 2, 3)]
-).T
+cases = [(side, size) for side in (256, 512) for size in (1, 2, 3)]
+sides, sizes = np.transpose(cases)
 for depth in (2, 3):
-    gammas = np.array(
-        [hadamard_margin(*case, depth) for case in zip(sides, sizes, strict=True)]
-    )
+    gammas = np.array([hadamard_margin(side, size, depth) for side, size in cases])
     logs = np.log(np.c_[sizes, 1 / gammas, np.full(6, np.e)])
     counts = np.log(np.c_[sides**2, second_part(gammas, sizes, depth, points)])
     real, allowed = np.linalg.lstsq(logs, counts, rcond=None)[0][:2].T.round(1)
-    print(
-        f"depth {depth}: the witness has the powers {real}, and the bound {allowed}"
-    )
+    for name, (of_size, of_margin) in [("witness", real), ("bound", allowed)]:
+        print(f"{name:7} grows like A^{of_size:.1f} / γ^{of_margin:.1f}")
+    assert changed or (real == allowed).all()
     check(
-        f"the powers at the depth {depth}",
+        f"The powers at the depth {depth}",
         (real <= allowed).all(),
         altered={
             "with one power of A less": (real <= allowed - [1, 0]).all(),
@@ -224,15 +221,10 @@ for depth in (2, 3):
 sides = 2 ** np.arange(4, 10)
 for axes, depth in zip(panels(2), [2, 3], strict=True):
     gammas = np.array([hadamard_margin(side, 2, depth) for side in sides])
-    axes.loglog(
-        gammas,
-        layer_by_layer(gammas, 2, depth, points),
-        ":",
-        label="layer by layer",
-    )
-    axes.loglog(
-        gammas, second_part(gammas, 2, depth, points), "--", label="sharpened"
-    )
+    by_covers = layer_by_layer(gammas, 2, depth, points)
+    sharpened = second_part(gammas, 2, depth, points)
+    axes.loglog(gammas, by_covers, ":", label="layer by layer")
+    axes.loglog(gammas, sharpened, "--", label="sharpened")
     axes.loglog(gammas, sides**2, "o-", label="shattered")
     axes.set(xlabel="margin γ", ylabel="points", title=f"depth {depth}")
     axes.set(xlim=(0.005, 1), ylim=(1, 1e38))
@@ -253,30 +245,18 @@ show("Three falling lines: the lower two are parallel, and the highest is steepe
 # That settles how [the abstract's rate](networks.py#bartlett-rate) depends on $A$. To test its
 # power of $m$, we set [the memorizer's trap](margins.py#memorizer) on 64 points that two-layer
 # networks of size 2 shatter. Then we compare its gap with Theorem 1, at the sharpened dimension.
-# For later use, the coins that make the labels may lean to one side.
-
 
 # %%
-def label_counts(d, m, lean, repeats=2000):
-    """How often each of d points shows its likelier label, and how often the other."""
-    odds = np.tile([1 + lean, 1 - lean], d) / (2 * d)
-    return rng.multinomial(m, odds, repeats).reshape(repeats, d, 2)
-
-
-def memorizers_gap(d, m, delta):
-    minority = label_counts(d, m, lean=0).min(axis=2).sum(axis=1)
-    return np.quantile(0.5 - minority / m, 1 - delta)
-
-
 dimension = second_part(hadamard_margin(8, 2, 2) / 16, size=2, depth=2, n=64)
 examples = 10 ** np.arange(8, 15, 2)
-real = np.array([memorizers_gap(64, m, 0.05) for m in examples])
+real = np.quantile([memorizers_gaps(64, m, rng) for m in examples], 0.95, axis=1)
 bound = np.array([theorem_1_gap(dimension, m, 0.05) for m in examples])
 for name, gaps in [("the real gap", real), ("the bound", bound)]:
     power = np.polyfit(np.log(examples), np.log(gaps), 1)[0]
     print(f"{name} falls like m to the power {power:.2f}")
+    assert changed or abs(power + 0.5) < 0.06
 check(
-    "the rate",
+    "The rate",
     (real <= bound).all(),
     altered={"with m in place of its root": (real <= bound / examples**0.5).all()},
 )
@@ -379,13 +359,14 @@ show("Two bell-shaped curves that overlap in most of their area")
 # :::
 #
 # We cannot try every learner, but we can try the best. The picture shows which that is: at each
-# point, answer with the majority of its labels, and toss a coin in a tie.
+# point, answer with the majority of its labels, and toss a coin in a tie. We draw the labels
+# [as for the memorizer](margins.py#memorizer), now with the `lean` $\alpha$.
 
 
 # %%
 def majoritys_excess(d, m):
     lean = np.sqrt(d / m) / 2
-    counts = label_counts(d, m, lean)
+    counts = label_counts(d, m, rng, lean)
     votes = counts[..., 0] - counts[..., 1]
     wrong = votes + rng.uniform(-0.5, 0.5, votes.shape) < 0
     return lean * wrong.mean()
@@ -394,20 +375,20 @@ def majoritys_excess(d, m):
 d, m = np.array([10, 10, 100, 100]), np.array([10, 10_000, 1000, 1_000_000])
 excess = np.array([majoritys_excess(*pair) for pair in zip(d, m, strict=True)])
 lower = np.sqrt(d / m) / 8
-table(
-    pd.DataFrame(
-        {"d": d, "m": m, "Mean excess": excess, "Lower bound": round_down(lower, 4)}
-    ),
-    formats=".4f",
-)
 check(
-    "the lower bound",
+    "The lower bound",
     (excess >= lower).all(),
     altered={"with 5 in place of 8": (excess >= 8 / 5 * lower).all()},
 )
 
+# %% tags=["hide-input"]
+found = pd.DataFrame({"d": d, "m": m, "Mean excess": excess})
+found["Lower bound"] = round_down(lower, 4)
+assert changed or (excess < 1.4 * lower).all()
+table(found, formats=".4f")
+
 # %% [markdown]
-# > FIXME-PLACE The best learner on the hidden pattern.
+# > The best learner on the hidden pattern.
 #
 # The best learner is only a little above the bound, so even the constant is nearly right.
 #
