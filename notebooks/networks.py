@@ -21,9 +21,9 @@
 # gives no usable number. Symbols are in the [notation](../book/notation.md#notation-bartlett).
 
 # %% tags=["parameters"]
-seed = 0
-width = 200  # of the network that we thin out
-margin = 0.5  # the γ of the worked examples, between 0 and 1
+seed = 0  # for the network and its polls
+width = 200  # of the network that we thin out, from 10 to 2000
+margin = 0.5  # the γ of the worked examples, from 0.001 to 1.0
 
 # %% tags=["imports"]
 from itertools import combinations_with_replacement, product
@@ -38,14 +38,7 @@ from booklib.methods.budget import train_within_budget
 from booklib.methods.capacity import fat_shattering
 from booklib.methods.dimensions import layer_by_layer
 from booklib.methods.sample_size import examples_needed
-from booklib.pages.display import (
-    note_if_changed,
-    say,
-    show,
-    show_code,
-    table,
-    use_style,
-)
+from booklib.pages.display import note_if_changed, show, show_code, table, use_style
 from booklib.pages.verdicts import check
 from paperlib.reporting.rounding import outward
 from paperlib.reporting.style import BLUE, GREY, ORANGE
@@ -76,12 +69,9 @@ for layer, own in enumerate(heights):
         plt.plot([layer - 1, layer], [below, here], color=GREY, lw=0.6)
     plt.plot([layer] * len(own), own, "o" if layer else "s", color=BLUE, ms=10)
 skip = {"arrowstyle": "->", "color": ORANGE, "lw": 1.5, "shrinkA": 7, "shrinkB": 7}
-plt.annotate(
-    "", (3, 0), (1, 1.5), arrowprops=skip | {"connectionstyle": "arc3,rad=-.3"}
-)
-plt.annotate(
-    "", (2, -0.6), (0, -1), arrowprops=skip | {"connectionstyle": "arc3,rad=.7"}
-)
+for start, end, bend in [((1, 1.5), (3, 0), -0.3), ((0, -1), (2, -0.6), 0.7)]:
+    arc = {"connectionstyle": f"arc3,rad={bend}"}
+    plt.annotate("", end, start, arrowprops=skip | arc)
 plt.xticks(range(4), ["inputs", "layer 1", "layer 2", "output"])
 plt.gca().set(yticks=[], xlim=(-0.3, 3.3), ylim=(-2.4, 1.9))
 plt.gca().spines[["left", "bottom"]].set_visible(False)
@@ -166,9 +156,9 @@ show("A pentagon filled with a pattern of dots, one of which lies near a star")
 # inequality for $c$ leaves room for the difference.
 # :::
 #
-# Weights may be negative, and their sizes may sum to some $A$ other than 1. Then we draw each
-# unit with the probability $|w_i|/A$, and give it the weight $\pm A/k$. Let us thin out a trained
-# network in this way.
+# Weights may be negative, and their sizes may sum to some $A$ other than 1. Then we draw each unit
+# with the probability $|w_i|/A$, and give it the weight $\pm A/k$. In this way we thin out [the
+# network that tells odd digits from even ones](margins.py#bartlett-setting).
 
 # %%
 x, digit, _, _ = load_table("digits", seed)
@@ -194,6 +184,7 @@ errors = np.array([[poll_error(k) for _ in range(200)] for k in ks])
 c = np.mean(scaled**2, axis=1).max() - np.mean(mixture**2)
 slope = np.polyfit(np.log(ks), np.log(errors.mean(axis=1)), 1)[0]
 print(f"the mean squared distance falls like k to the power {slope:.1f}")
+assert changed or (abs(slope + 1) < 0.1 and (errors.min(axis=1) < c / ks / 3).all())
 
 # %% tags=["hide-input"]
 plt.loglog(ks, c / ks, "k--", label="Lemma 8: c / k")
@@ -204,7 +195,7 @@ plt.legend()
 show("Two falling lines below a parallel dashed one")
 
 # %% [markdown]
-# > FIXME f"Thinning a trained network of {width} hidden units."
+# > How far a poll of its hidden units is from the trained network.
 #
 # The mean falls like $1/k$, as the proof says, and for this network the best poll is much better
 # than the lemma promises. That is not always so. The worst case is a class whose members are all
@@ -286,14 +277,12 @@ shattered, rho, base = np.logspace(5, 11, 100), 16, 10
 logs = np.log2(8 * np.e * shattered * rho) * np.log2(36 * shattered * rho**2)
 crossing = theorem_2_explicit(0.5, size=1, spread=2, base_fat=base)
 plt.loglog(shattered, shattered / 32, label="at least: Lemma 7")
-plt.loglog(
-    shattered, 2 * rho**2 * (1 + base * logs), "--", label="at most: Section 4.2"
-)
+upper = 2 * rho**2 * (1 + base * logs)
+plt.loglog(shattered, upper, "--", label="at most: Section 4.2")
 plt.axvspan(crossing, shattered[-1], color=GREY, alpha=0.15, lw=0)
 plt.text(2 * crossing, 1e4, "impossible")
-plt.gca().set(
-    xlabel="points shattered, m", ylabel="$\\log_2$ of the covering number"
-)
+plt.xlabel("points shattered, m")
+plt.ylabel("$\\log_2$ of the covering number")
 plt.legend(loc="upper left")
 show("A steep line crosses a nearly flat one; beyond the crossing is shaded")
 
@@ -337,7 +326,7 @@ show("A steep line crosses a nearly flat one; beyond the crossing is shaded")
 # $\log_2 z$ is at most a constant times $\log(MAd/\gamma)$.
 # :::
 #
-# The library's `theorem_2_explicit` finds the largest $m$ that the explicit form allows, which is
+# The function `theorem_2_explicit` finds the largest $m$ that the explicit form allows, which is
 # the crossing in the figure. It calls $A$ `size`, $M$ `spread`, and $d$ `base_fat`.
 #
 # ### The square is real
@@ -362,14 +351,14 @@ for m in (2, 4, 8, 16):
     solutions = margin * patterns @ hadamard(m) / m  # one w in each row
     assert np.allclose(solutions @ hadamard(m).T, margin * patterns)
     enough = np.abs(solutions).sum(axis=1).max()
-    print(
-        f"{m:2} points: size {enough:.2f}, and (A/γ)² is {(enough / margin) ** 2:.2f}"
-    )
+    print(f"{m:2} points: size {enough:.3g}, (A/γ)² = {(enough / margin) ** 2:.2f}")
+    assert (enough / margin) ** 2 < m + 1e-9
 
 # %% [markdown]
-# So mixtures of size $A$ can shatter $m = (A/\gamma)^2$ points, when that is a power of 2,
-# although $F$ itself shatters at most $\log_2(2m + 1)$, since each pattern needs a function of its
-# own. Up to logarithms, Theorem 2 has the right power.
+# The last number never exceeds the number of points. So mixtures of size $A$ can shatter
+# $m = (A/\gamma)^2$ points, when that is a power of 2, although $F$ itself shatters at most
+# $\log_2(2m + 1)$, since each pattern needs a function of its own. Up to logarithms, Theorem 2 has
+# the right power.
 #
 # ## Passing through the activation
 #
@@ -448,9 +437,8 @@ for m in (2, 4, 8, 16):
 
 # %%
 patterns, places = np.array(list(product([-1, 1], repeat=4))), np.arange(4)
-stored = (
-    2 * np.pi * (np.where(patterns > 0, 1, 5) / 8.0 ** (places + 1)).sum(axis=1)
-)
+digits = np.where(patterns > 0, 1, 5)
+stored = 2 * np.pi * (digits / 8.0 ** (places + 1)).sum(axis=1)
 lines, faint = np.outer(stored, 8.0**places), 0.4 * patterns
 
 
@@ -470,7 +458,7 @@ def passes(activation, slope):
 print(f"±0.4: {fat(faint, 0.5)} points; after tanh 2z: {fat(steep(faint), 0.5)}")
 print(f"wx: {fat(lines, 0.7)} point; sin(wx): {fat(np.sin(lines), 0.7)}")
 check(
-    "the step through a monotone activation",
+    "The step through a monotone activation",
     passes(np.tanh, 1) and passes(steep, 2),
     altered={
         "at the same margin": passes(steep, 1),
@@ -660,10 +648,12 @@ routes = {"By Theorem 2": by_theorem_2, "Layer by layer": layer_by_layer}
 bounds = pd.DataFrame({"Depth": [1, 2, 3]})
 for name, route in routes.items():
     bounds[name] = [outward(route(margin, 2, d, 64), up=True) for d in bounds.Depth]
+coarse, fine = (bounds[name].astype(float) for name in routes)
+assert changed or (coarse > 1000 * fine).all()
 table(bounds)
 
 # %% [markdown]
-# > FIXME f"Bounds on fat({margin}) for tanh, size 2 and 64 inputs in [−1, 1]."
+# > Bounds on the dimension at our `margin`, for tanh, the size 2 and 64 inputs in $[-1, 1]$.
 #
 # The finer route saves many powers of ten, although it allows skips and the other does not. Both
 # columns hold for any number of units, and both are enormous: no network that we could build would
@@ -690,7 +680,7 @@ z = np.linspace(0.01, 2.5, 250)
 bend = z - np.tanh(z)
 print(f"at z = 1, tanh is {1 - np.tanh(1):.2f} below the line")
 check(
-    "the bound on the bend of tanh",
+    "The bound on the bend of tanh",
     (bend <= z**3 / 3).all(),
     altered={"with 4 in place of 3": (bend <= z**3 / 4).all()},
 )
@@ -698,7 +688,7 @@ check(
 # %% tags=["hide-input"]
 z = np.linspace(-3, 3, 200)
 plt.figure(figsize=(4.7, 2.8))
-plt.axvspan(-1, 1, color=GREY, alpha=0.15, lw=0, label="reach of size 1")
+plt.axvspan(-1, 1, color=GREY, alpha=0.15, lw=0, label="sums of size 1")
 plt.plot(z, np.tanh(z), label="tanh z")
 plt.plot(z, z, "--", label="z")
 plt.gca().set(xlabel="weighted sum z", ylabel="output", ylim=(-1.6, 1.6))
@@ -767,9 +757,9 @@ show("An S-shaped curve that follows the diagonal inside a shaded strip")
 
 # %%
 def vc_gap(v, m):
-    return (
-        np.sqrt(8 / m * (v * np.log(m / v) + np.log(20))) if m >= 3 * v else np.inf
-    )
+    if m < 3 * v:
+        return np.inf
+    return np.sqrt(8 / m * (v * np.log(m / v) + np.log(20)))
 
 
 weights = sum(part.numel() for part in model.parameters())
@@ -779,16 +769,15 @@ by_count = examples_needed(lambda m: vc_gap(weights, m), 0.1)
 print("examples for a gap of 0.1, with δ = 0.05:")
 print(f"{outward(by_count, up=True)} by counting {weights:,} weights")
 print(f"{outward(by_size, up=True)} by their size, at the margin {margin}")
-
-# %% tags=["remove-input"]
-say(f"""
-The first number grows with the width, and the second does not. But the second wins only beyond
-about {weights * by_size / by_count:.0e} weights, and no data set is nearly large enough for it.
-The paper offers its results as "a plausible explanation", and claims no more. It tells us *which
-quantity* to look at. To get a number, we must [take a shorter route](certificate.ipynb).
-""")
+print(f"the two meet at about {weights * by_size / by_count:.0e} weights")
+assert changed or weights * by_size / by_count > 1e14
 
 # %% [markdown]
+# The first number grows with the width, and the second does not. But the second wins only for
+# networks with hundreds of trillions of weights, and no data set is nearly large enough for it. The
+# paper offers its results as "a plausible explanation", and claims no more. It tells us *which
+# quantity* to look at. To get a number, we must [take a shorter route](certificate.py).
+#
 # ## What we learned
 #
 # A mixture of limited size is close to a poll of a few of its units. So its dimension depends on

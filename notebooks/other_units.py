@@ -20,7 +20,7 @@
 # are in the [notation](../book/notation.md#notation-bartlett).
 
 # %% tags=["parameters"]
-seed = 0
+seed = 0  # for the random patterns
 
 # %% tags=["imports"]
 from itertools import product
@@ -71,9 +71,9 @@ rng = np.random.default_rng(seed)
 # ## Units that jump
 #
 # A **threshold unit** outputs just the sign of $w \cdot x$. It is bounded, but not Lipschitz, so
-# the corollaries of the previous chapter do not cover it. The paper cites Gurvits and Koiran for
-# mixtures of such units, with $n$ inputs and a size of at most $A$. As we read the scan, their
-# bound on the dimension is of the order
+# [the corollaries for sigmoid networks](networks.py#bartlett-corollary-3) do not cover it. The
+# paper cites Gurvits and Koiran for mixtures of such units, with $n$ inputs and a size of at most
+# $A$. As we read the scan, their bound on the dimension is of the order
 #
 # $$
 # \frac{A^2n^2}{\gamma^2}\log\frac n\gamma,
@@ -135,9 +135,8 @@ show_code(threshold_bound)
 # %% tags=["hide-input"]
 pattern, along = np.array([1, -1, -1, 1, -1, 1]), np.linspace(-1, 6, 1401)
 places = np.arange(len(pattern))
-jumps = np.sign(along[:, None] - places + 0.3) + np.sign(
-    places + 0.3 - along[:, None]
-)
+offsets = along[:, None] - places
+jumps = np.sign(0.3 + offsets) + np.sign(0.3 - offsets)
 plt.figure(figsize=(4.7, 2.5))
 plt.axhline(0, color=GREY, lw=0.6)
 plt.plot(along, jumps @ pattern / 2, color=BLUE, label="the network")
@@ -168,16 +167,27 @@ for lines, k in [(1, 1), (100, 1), (1, 100), (10, 10)]:
     pattern = rng.choice([-1, 1], (lines, k))
     outputs = np.sign(spike_sums(pattern)).mean(axis=1)
     gamma = (pattern.ravel() * outputs).min()
-    rows.append(
-        [2 * lines, gamma, pattern.size, threshold_bound(gamma, 1, 2 * lines)]
-    )
+    n = 2 * lines
+    rows.append([n, gamma, pattern.size, threshold_bound(gamma, 1, n)])
 
 found = pd.DataFrame(rows, columns=["Inputs", "Margin", "Shattered", "Bound"])
+slack = found.Bound / found.Shattered
+assert changed or (np.isclose(slack[0], slack[1]) and slack[2] > 100 * slack[0])
 table(found.assign(Bound=round_up(found.Bound, 0)), formats=["", ".2f", "", ",.0f"])
+
+# %% [markdown]
+# > Points that threshold networks of size 1 shatter, and the most that they could.
+#
+# From the first row to the second, the inputs, the shattered points and the bound all grow a
+# hundredfold. So the first power of $n$ is the right one. The third row is much farther below the
+# bound: spikes waste their size, since each weight works at only one point of a line. So this
+# witness shows that $A/\gamma$ counts, but not that it needs its square.
+
+# %%
 without_inputs = [threshold_bound(gamma, 1, n=2) for gamma in found.Margin]
 without_size = [threshold_bound(1, 1, n) for n in found.Inputs]
 check(
-    "the bound for threshold units",
+    "The bound for threshold units",
     (found.Shattered <= found.Bound).all(),
     altered={
         "if the inputs did not count": (found.Shattered <= without_inputs).all(),
@@ -186,16 +196,11 @@ check(
 )
 
 # %% [markdown]
-# > FIXME-PLACE Points that threshold networks of size 1 shatter, and the most that they could.
-#
-# The second row is within a small factor of the bound, so the first power of $n$ is the right one.
-# The third row is far below it: spikes waste their size, since each weight works at only one point
-# of a line. So this witness shows that $A/\gamma$ counts, but not that it needs its square.
-#
-# The spikes also keep a promise from [the first chapter of this part](margins.py). With any size at
-# all, they give *any* number of points all patterns of signs, if only faintly. Steep tanh units do
-# the same. So two-layer networks of bounded size have an infinite VC dimension, and a finite
-# fat-shattering dimension at every margin.
+# The spikes also keep a promise that we made when we met
+# [the two dimensions](margins.py#bartlett-section-2). With any size at all, they give *any* number
+# of points all patterns of signs, if only faintly. Steep tanh units do the same. So two-layer
+# networks of bounded size have an infinite VC dimension, and a finite fat-shattering dimension at
+# every margin.
 #
 # ## Bumps
 #
@@ -209,9 +214,8 @@ check(
 along, heights = np.linspace(-2.5, 2.5, 200), (np.arange(8) + 0.5) / 8
 radii = np.sqrt(-np.log(heights))
 plt.figure(figsize=(4.7, 2.7))
-plt.barh(
-    heights, 2 * radii, 1 / 8, -radii, color=(BLUE, 0.25), ec=BLUE, label="balls"
-)
+pale = (BLUE, 0.25)
+plt.barh(heights, 2 * radii, 1 / 8, -radii, color=pale, ec=BLUE, label="balls")
 plt.plot(along, np.exp(-(along**2)), color=ORANGE, lw=2, label="the bump")
 plt.gca().set(xlabel="input", ylabel="output", xlim=(-2.5, 2.5))
 plt.legend(loc="upper right")
@@ -264,7 +268,7 @@ for k in counts:
     gammas.append((pattern * outputs).min())
     print(f"k = {k:3}: margin {gammas[-1]:.2f}")
 check(
-    "the bound for radial basis networks",
+    "The bound for radial basis networks",
     (counts <= [threshold_bound(gamma, 1, n=3) for gamma in gammas]).all(),
     altered={"if A/γ did not count": (counts <= threshold_bound(1, 1, n=3)).all()},
 )
@@ -285,9 +289,9 @@ def least_size(points, bumps):
 
 sizes = pd.DataFrame({"Points": [4, 6, 8, 10]})
 for bumps in (30, 300, 3000):
-    sizes[f"{bumps:,} bumps"] = [
-        least_size(points, bumps) for points in sizes.Points
-    ]
+    sizes[f"{bumps:,} bumps"] = [least_size(k, bumps) for k in sizes.Points]
+fewest, most = sizes["30 bumps"], sizes["3,000 bumps"]
+assert changed or ((most > 0.95 * fewest).all() and most[3] > 100 * most[0])
 table(sizes, formats=".1f")
 
 # %% [markdown]
