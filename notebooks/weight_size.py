@@ -23,8 +23,8 @@
 
 # %% tags=["parameters"]
 scale = "stored"  # or "paper", to train on the image sets on this machine
-seed = 0
-wrong = 0.2  # the share of flipped labels in the experiments that run on this page
+seed = 0  # for the experiments that run on this page
+wrong = 0.2  # the share of flipped labels in those, from 0.05 to 0.45
 
 # %% tags=["imports"]
 from functools import partial
@@ -54,6 +54,8 @@ from booklib.methods.budget import (
 from booklib.methods.resampling import by_chance, shuffles
 from booklib.methods.uncertainty import mean_of
 from booklib.pages.display import (
+    finding,
+    not_run,
     note_if_changed,
     panels,
     run_of,
@@ -78,9 +80,10 @@ changed = note_if_changed((scale, seed, wrong) != ("stored", 0, 0.2))
 # Our network has one layer of tanh units and one output. It learns from the squared error, as the
 # paper imagines, for at least 200 steps, and until no training example is wrong and that error is
 # below 0.05. As its **size** we take the size of the output unit, times that of the largest hidden
-# unit, because [the next chapter's bound](certificate.py#rademacher-route) grows with this product.
-# The paper has one limit $A$ for all the units instead, and we shall try that too. The **gap** is
-# the test error minus the training error. Since every network fits, that is just its test error.
+# unit, because [the product of the layers' sizes is what counts](sharpness.py#sharp-corollaries) in
+# our sharper bounds. The paper has one limit $A$ for all the units instead, and we shall try that
+# too. The **gap** is the test error minus the training error. Since every network fits, that is
+# just its test error.
 #
 # We change the *number* of weights by the width. In ordinary training that would change their size
 # too, since each new unit brings an output weight of its own. So we start each output weight at
@@ -111,6 +114,8 @@ for width, start, decay in [(40, 1, 0), (1000, 1, 0), (40, 25, 0), (40, 25, 0.01
     rows.append([width, start, f"{decay:g}", round(size, -1), run["test_error"]])
 
 small = pd.DataFrame(rows, columns=["Width", "Start", "Decay", "Size", "Gap"])
+grown = small.Size / small.Size[0]
+assert changed or (grown[1] < 1.3 and grown[2] > 3 and grown[3] < 1)
 table(small, formats=["", "", "", ",.0f", ".2f"])
 
 # %% [markdown]
@@ -123,14 +128,18 @@ table(small, formats=["", "", "", ",.0f", ".2f"])
 #
 # ## The experiment
 #
-# The stored runs use two sets of pictures, shrunk to 14 × 14 pixels: MNIST's digits and
-# Fashion-MNIST's clothes. The task is to tell classes 0 to 4 from classes 5 to 9, with 500 training
-# pictures and 10,000 for the test. We cross four widths with the starts 1, 25 and 100, the decays
-# 0, 0.003 and 0.01, and 0%, 10% and 30% of wrong labels, one way at a time. Each of ten seeds draws
-# its own training set and first weights.
+# The full experiment takes too long for this page, so `results` loads runs that were stored with
+# the book, and that [you can repeat](rerunning.py). They use two standard sets of pictures in ten
+# classes, shrunk to 14 × 14 pixels: MNIST's handwritten digits and Fashion-MNIST's clothes. The
+# task is to tell classes 0 to 4 from classes 5 to 9, with 500 training pictures and 10,000 for the
+# test. We cross four widths with the starts 1, 25 and 100, the decays 0, 0.003 and 0.01, and 0%,
+# 10% and 30% of wrong labels, one way at a time. Each of ten seeds draws its own training set and
+# first weights.
 
 # %%
+NAMES = {"mnist": "MNIST", "fashion-mnist": "Fashion-MNIST"}
 runs = results("size_and_number", scale)
+runs["dataset"] = runs.dataset.map(NAMES)
 runs["size"] = runs.hidden_size * runs.output_size
 runs["gap"] = runs.test_error - runs.train_error
 WAYS = {  # the runs of each way of changing the size
@@ -142,11 +151,11 @@ growth = runs.weights.max() / runs.weights.min()
 print(f"{len(runs)} networks, with up to {runs.weights.max():,} weights")
 print(f"the widest have {growth:.0f} times the weights of the narrowest")
 print(f"largest training error: {runs.train_error.max():g}")
-assert runs.train_error.max() == 0 and runs.squared_error.max() < 0.05
+missing = not_run(sorted(set(NAMES.values()) - set(runs.dataset)))
+assert changed or (runs.train_error.max() == 0 and runs.squared_error.max() < 0.05)
 
 # %% tags=["hide-input"]
 source = run_of("size_and_number", scale)
-NAMES = {"mnist": "MNIST", "fashion-mnist": "Fashion"}
 LOOKS = {"start": (BLUE, "o"), "decay": (GREEN, "^"), "wrong": (ORANGE, "s")}
 
 
@@ -171,35 +180,36 @@ for dataset, pictures in runs.groupby("dataset", sort=False):
     for (_, decay, share), own in pictures.groupby(["start", "decay", "wrong"]):
         way = "wrong" if share else "decay" if decay else "start"
         draw_gaps(by_number, own, way, "width", "weights")
-    by_size.set(xlabel="size of the weights", title=NAMES[dataset])
+    by_size.set(xlabel="size of the weights", title=dataset)
     by_size.set_xticks([500, 1000, 2000, 4000], ["500", "1000", "2000", "4000"])
     by_size.legend(loc="upper right")
-    by_number.set(xlabel="number of weights", title=NAMES[dataset])
-show(
-    "The gap rises with the size of the weights, and falls or stays level with their number",
-    source,
-)
+    by_number.set(xlabel="number of weights", title=dataset)
+means = runs.groupby(["dataset", "start", "decay", "wrong", "width"]).gap.mean()
+assert changed or (means.unstack()[5000] < means.unstack()[40]).all()
+show("The gap rises with the weights' size, and not with their number", source)
 
 # %% [markdown]
 # > The gap against the size, where solid lines are the narrowest networks and dashed lines the
 # > widest, and against the number, with a line for each recipe. Points are means over the seeds,
 # > and bars their 95% intervals, most of which are smaller than the marks.
 #
-# Look at the number first. No line climbs. With two thousand weights for each example, the networks
-# do as well as with sixteen, or better. Counting weights gives no hint of that.
+# Look at the number first. No line ends higher than it starts. With two thousand weights for each
+# example, the networks do as well as with sixteen, or better. Counting weights gives no hint of
+# that.
 #
 # Now the size. In the narrow networks, the largest start does harm, and decay undoes it. Wrong
 # labels force larger weights, and a much larger gap. But large weights hurt the narrow networks far
-# more than the wide ones, and the wide ones on Fashion not at all. And the size alone does not fix
-# the gap: at the same size, it is far larger with wrong labels than with true ones. An upper bound
-# allows both.
+# more than the wide ones, and the wide ones on Fashion-MNIST not at all. And the size alone does
+# not fix the gap: at the same size, it is far larger with wrong labels than with true ones. An
+# upper bound allows both.
 #
 # ### The rule
 #
-# To compare like with like, we ask what a *doubling* of each quantity does. For each seed, we fit a
-# plane to the gaps, over the logarithms of the size and of the number. That gives two slopes, and
-# ten independent seeds give each a 95% interval, which we write in brackets. The seeds share their
-# test pictures, so the interval is for those pictures.
+# To judge a claim by numbers, we state a **rule** that they must meet. To compare like with like,
+# we ask what a *doubling* of each quantity does. For each seed, we fit a plane to the gaps, over
+# the logarithms of the size and of the number. That gives two slopes, and ten independent seeds
+# give each a 95% interval, which we write in brackets. The seeds share their test pictures, so the
+# interval is for those pictures.
 #
 # On both data sets and in all three ways, the slope for the size must be positive, and at least
 # twice that for the number. A gap that *falls* with the number does not count against an upper
@@ -212,10 +222,9 @@ def slopes(runs):
     """For each data set and way: the two slopes, with a column for each seed."""
     found = {}
     for way, chosen in WAYS.items():
-        for (dataset, _), own in runs.query(chosen).groupby(["dataset", "seed"]):
-            logs = np.c_[
-                np.log2(own["size"]), np.log2(own.weights), np.ones(len(own))
-            ]
+        families = runs.query(chosen).groupby(["dataset", "seed"], sort=False)
+        for (dataset, _), own in families:
+            logs = np.c_[np.log2(own[["size", "weights"]]), np.ones(len(own))]
             plane = np.linalg.lstsq(logs, own.gap, rcond=None)[0]
             found.setdefault((dataset, way), []).append(plane[:2])
     return {case: np.transpose(pairs) for case, pairs in found.items()}
@@ -238,25 +247,29 @@ def size_leads(runs):
 
 
 # %% tags=["hide-input"]
-ours = slopes(runs)
+planes = slopes(runs)
+points = {case: [mean_of(100 * each) for each in planes[case]] for case in planes}
 rows = [
-    [f"{NAMES[dataset]}, {way}", *(f"{mean_of(100 * each):z.2f}" for each in pair)]
-    for (dataset, way), pair in ours.items()
+    [f"{dataset}, {way}", f"{size:z.2f}", f"{number:z.2f}"]
+    for (dataset, way), (size, number) in points.items()
 ]
+of_size, of_number = np.mean(list(planes.values()), axis=2).T
+assert changed or of_size.min() > 0 > of_number.max()
+assert changed or (-2 * of_number > of_size).any()  # which calls for the caveat
 table(pd.DataFrame(rows, columns=["Case", "By size", "By number"]), source)
-assert all(size.mean() > 0 > number.mean() for size, number in ours.values())
 
 # %% [markdown]
 # > Percentage points of gap for a doubling, with the other quantity held fixed.
 #
 # Every slope for the size is positive, and every slope for the number is negative. With true
 # labels, though, the two are of the same order, and a rule that ignored the sign would not be met.
-# The huge slopes for wrong labels are no effect of the size alone, which only doubles there:
+# The huge slopes for wrong labels are no effect of the size alone, which only about doubles there:
 # flipped labels make the task harder, and would raise the test error at any size.
 #
-# Could the rule have said no? We try it on two rivals. In one, the sizes are shuffled among the
-# networks of each seed. The other is the world that counting weights suggests, in which the gaps
-# grow like the root of the number.
+# Would anything have met this rule? We try it on two **empty rivals**, which know nothing about the
+# size and so ought to fail. In one, the sizes are shuffled among the networks of each seed. The
+# other is the world that counting weights suggests, in which the gaps grow like the root of the
+# number.
 
 # %%
 runs["family"] = runs.dataset + runs.seed.astype(str)
@@ -265,8 +278,11 @@ counting = runs.assign(gap=runs.gap * np.sqrt(runs.weights / runs.weights.max())
 print(f"our runs pass: {size_leads(runs)}")
 print(f"shuffled sizes pass: {sum(shuffled)} of {len(shuffled)} times")
 print(f"counting weights passes: {size_leads(counting)}")
+assert changed or not (any(shuffled) or size_leads(counting))
 
 # %% [markdown]
+# Neither rival passes, so the rule could have said no.
+#
 # ### What the rule does not see
 #
 # A plane has one slope for all widths. Here is the slope for the size at each width alone.
@@ -274,33 +290,27 @@ print(f"counting weights passes: {size_leads(counting)}")
 
 # %% tags=["hide-input"]
 def slope_for_size(own):
-    return mean_of(
-        [
-            100 * np.polyfit(np.log2(one["size"]), one.gap, 1)[0]
-            for _, one in own.groupby("seed")
-        ]
-    )
+    seeds = [one for _, one in own.groupby("seed")]
+    lines = [np.polyfit(np.log2(one["size"]), one.gap, 1) for one in seeds]
+    return mean_of([100 * slope for slope, _ in lines])
 
 
-by_width = {
-    NAMES[dataset]: {w: slope_for_size(own) for w, own in pictures.groupby("width")}
-    for dataset, pictures in runs.query(WAYS["start"]).groupby("dataset")
-}
-rows = [
-    [width, *(f"{by_width[name][width]:z.2f}" for name in NAMES.values())]
-    for width in by_width["MNIST"]
-]
-table(pd.DataFrame(rows, columns=["Width", *NAMES.values()]), source)
-assert all(slope.low > 0 for slope in by_width["MNIST"].values())
-assert [w for w, slope in by_width["Fashion"].items() if slope.low > 0] == [40]
-assert by_width["Fashion"][5000].high < 0
-assert all(own[5000].high < own[40].low / 2 for own in by_width.values())
+by_width = {}
+for dataset, pictures in runs.query(WAYS["start"]).groupby("dataset", sort=False):
+    widths = pictures.groupby("width")
+    by_width[dataset] = {width: slope_for_size(own) for width, own in widths}
+mnist, fashion = by_width.get("MNIST"), by_width.get("Fashion-MNIST")
+assert changed or all(slope.low > 0 for slope in mnist.values())
+assert changed or [width for width in fashion if fashion[width].low > 0] == [40]
+assert changed or (fashion[5000].high < 0 and mnist[5000].high < mnist[40].low / 2)
+shown = pd.DataFrame(by_width).map(lambda slope: f"{slope:z.2f}")
+table(shown.reset_index(names="Width"), source)
 
 # %% [markdown]
 # > Percentage points of gap for a doubling of the size by the start.
 #
-# On MNIST, larger weights do harm at every width. On Fashion they do so only in the narrowest
-# networks, and in the widest they even help a little.
+# On MNIST, larger weights do harm at every width, though far less in the widest networks. On
+# Fashion-MNIST they do harm only in the narrowest, and in the widest they even help a little.
 #
 # The measure of size matters too. The paper's abstract limits the largest unit of any layer, and
 # the first part of [Corollary 3](networks.py#bartlett-corollary-3) limits the output unit alone.
@@ -311,17 +321,16 @@ measures = {
     "Output unit": runs.output_size,
 }
 others = {name: slopes(runs.assign(size=size)) for name, size in measures.items()}
-rows = [
-    [f"{NAMES[dataset]}, {way}"]
-    + [f"{mean_of(100 * found[dataset, way][0]):z.2f}" for found in others.values()]
-    for dataset, way in ours
-]
-table(pd.DataFrame(rows, columns=["Case", *others]), source)
-missed = [missed_cases(found) for found in others.values()]
-assert missed == [{(name, "wrong") for name in NAMES}, {("mnist", "start")}]
+shown = pd.DataFrame({"Case": [f"{dataset}, {way}" for dataset, way in planes]})
+for name, found in others.items():
+    shown[name] = [f"{mean_of(100 * size):z.2f}" for size, _ in found.values()]
+by_largest, by_output = map(missed_cases, others.values())
+assert changed or by_largest == {(name, "wrong") for name in NAMES.values()}
+assert changed or by_output == {("MNIST", "start")}
+table(shown, source)
 
 # %% [markdown]
-# > FIXME-PLACE The plane's slope for the size, by two other measures.
+# > The plane's slope for the size, by two other measures.
 #
 # Neither would meet the rule in all six cases. The largest unit misses it with wrong labels, and
 # the output unit with the start on MNIST. One layer can shrink while the other grows, and the
@@ -342,34 +351,25 @@ assert missed == [{(name, "wrong") for name in NAMES}, {("mnist", "start")}]
 # number.
 # :::
 
-# %% tags=["remove-input"]
-digits, clothes = (
-    [mean_of(100 * each) for each in ours[name, "start"]] for name in NAMES
-)
-falls_as_fast = any(
-    -2 * number.mean() > size.mean() for size, number in ours.values()
-)
-number_helps = (
-    "More weights lower the error, and undo most of the harm of large ones. "
-)
+# %% tags=["hide-input"]
+intervals = [lead for pair in planes.values() for lead in leads(*pair)]
 verdict(
     "bartlett",
     "Abstract: size, not number",
-    ours=f"""Among networks that fit, doubling the weights' size by their start changes the error
-    by {digits[0]:+.2f} percentage points on digits, and by {clothes[0]:+.2f} on clothes. Doubling
-    their number changes it by {digits[1]:+.2f} and {clothes[1]:+.2f}""",
+    ours=" ".join(
+        f"""Among networks that fit {dataset}, doubling the weights' size by their start changes
+        the error by {size:+.2f} percentage points, and doubling their number by {number:+.2f}."""
+        for (dataset, way), (size, number) in points.items()
+        if way == "start"
+    ),
     agrees=size_leads(runs),
     rivals=by_chance("A shuffled size", shuffled)
     | {"The gap grows like the root of the number": size_leads(counting)},
-    doubts={
-        "An interval includes 0": any(
-            lead.includes(0) for pair in ours.values() for lead in leads(*pair)
-        )
-    },
-    caveat=(number_helps if falls_as_fast else "")
-    + """On clothes, a large start harms only the narrowest networks. Our size is the product of
-    the layers' sizes. The abstract's, that of the largest unit, meets the rule only with true
-    labels""",
+    doubts={"An interval includes 0": any(lead.includes(0) for lead in intervals)},
+    caveat="""More weights lower the error, and undo most of the harm of large ones. On clothes, a
+    large start harms only the narrowest networks. Our size is the product of the layers' sizes.
+    The abstract's, that of the largest unit, meets the rule only with true labels""",
+    not_run=missing,
 )
 
 # %% [markdown]
@@ -430,7 +430,7 @@ show_code(train_within_budget, project_units, UnitSteps)
 # thesis, and it shows what the condition is for.
 #
 # One run gives every unit the same budget. Besides the two errors, it notes how large the margins
-# are, and a certificate that [the next chapter](certificate.py) explains.
+# are, and a bound on the error that we need only for [the certificates](certificate.py).
 
 # %% tags=["remove-input"]
 show_code(budget_run)
@@ -446,17 +446,26 @@ def noisy(digits, seed):
 
 
 few = Split(x[:300], noisy(digit[:300], seed), x_test, noisy(digit_test, seed))
+seen, unseen = [], []
 for budget in (2, 8, 32):
     run = budget_run(few, 32, budget, seed, "cpu", steps=300, learning_rate=0.05)
-    seen, unseen = run["train_error"], run["test_error"]
-    print(f"budget {budget:2}: training error {seen:.2f}, test error {unseen:.2f}")
+    seen.append(run["train_error"])
+    unseen.append(run["test_error"])
+    print(f"budget {budget:2}: training {seen[-1]:.2f}, test {unseen[-1]:.2f}")
+assert changed or (seen[0] > seen[1] > seen[2] and unseen[0] < unseen[2])
 
 # %% [markdown]
-# The stored runs do the same for odd against even on 1,000 MNIST digits at 14 × 14 pixels. Their
-# labels are **real**, or **noisy** with a fifth of them flipped, or **random** coin tosses.
+# With the largest budget, the network memorizes flipped labels: its training error is the lowest,
+# and its test error is higher than with the tightest.
+#
+# The stored runs vary the budget in the same way, for odd against
+# even on 1,000 MNIST digits at 14 × 14 pixels, with 100 hidden units. Their labels are **real**, or
+# **noisy** with a fifth of them flipped, or **random** coin tosses.
 
 # %% tags=["hide-input"]
-sweep = pd.concat([results("weight_sweep", scale), results("noisy_sweep", scale)])
+mnist_scale = "stored" if mnist is None else scale  # a rerun needs MNIST
+sweeps = [results(name, mnist_scale) for name in ("weight_sweep", "noisy_sweep")]
+sweep = pd.concat(sweeps)
 by_budget = sweep[sweep.width == FIXED_WIDTH].groupby(["labels", "budget"])
 errors = by_budget[["train_error", "test_error", "margin_median"]].mean()
 for axes, labels in zip(panels(2), ["real", "noisy"], strict=True):
@@ -465,22 +474,20 @@ for axes, labels in zip(panels(2), ["real", "noisy"], strict=True):
     axes.semilogx(own.train_error, "s--", label="training")
     axes.set_xticks(own.index, [f"{budget:g}" for budget in own.index])
     axes.minorticks_off()
-    axes.set(
-        xlabel="budget", ylabel="error", title=f"{labels} labels", ylim=(-0.01, 0.4)
-    )
+    axes.set(xlabel="budget", ylabel="error", ylim=(-0.01, 0.4))
+    axes.set_title(f"{labels} labels")
 axes.legend(loc="lower left")
+real, flipped = errors.loc["real"], errors.loc["noisy"]
+real_gap = real.test_error - real.train_error
+assert changed or real.test_error.idxmax() == real_gap.idxmin() == real.index[0]
+assert changed or flipped.index[0] < flipped.test_error.idxmin() < flipped.index[-1]
 show(
-    "Training error falls with the budget; test error falls too, but turns up on noisy labels",
-    f"{run_of('weight_sweep', scale)} The noisy labels are `noisy_sweep`.",
+    "Both errors fall with the budget, until noisy labels turn the test error up",
+    f"{run_of('weight_sweep', mnist_scale)} The noisy labels are `noisy_sweep`.",
 )
-real, flipped = errors.test_error["real"], errors.test_error["noisy"]
-assert (
-    real.idxmax() == real.index[0] == (real - errors.train_error["real"]).idxmin()
-)
-assert flipped.index[0] < flipped.idxmin() < flipped.index[-1]
 
 # %% [markdown]
-# > FIXME-PLACE FIXME f"Means over the seeds, with {FIXED_WIDTH} hidden units."
+# > The two errors against the budget, as means over the seeds.
 #
 # With real labels, the tightest budget has almost no gap, and is the worst classifier. With noisy
 # labels there is something harmful to fit, and the best budget lies in between. This is the trade
@@ -554,81 +561,85 @@ ends = {
     "Another start": [history(repeat, start=100).iloc[-1] for repeat in repeats],
 }
 alone = pd.DataFrame([curve.iloc[-1] for curve in free], index=repeats)
-changes = {
-    name: pd.DataFrame(rows, index=repeats) - alone for name, rows in ends.items()
-}
-size = {name: mean_of(change["size"]) for name, change in changes.items()}
-test = {name: mean_of(change.test) for name, change in changes.items()}
-helps = {name: size[name].high < 0 and test[name].high < 0 for name in changes}
+size, test, helps = {}, {}, {}
+for name, rows in ends.items():
+    change = pd.DataFrame(rows, index=repeats) - alone
+    size[name], test[name] = mean_of(change["size"]), mean_of(change.test)
+    helps[name] = size[name].high < 0 and test[name].high < 0
+assert changed or list(helps.values()) == [True, True, False]
 
 # %% tags=["hide-input"]
 names = {"size": "size of the weights", "test": "test error"}
+left_alone = pd.concat(free).groupby("step").mean()
+with_decay = pd.concat(decayed).groupby("step").mean()
 stop = np.mean([row.step for row in ends["Early stopping"]])
 for axes, (name, label) in zip(panels(2), names.items(), strict=True):
-    for curves, style, kind in [
-        (free, "-", "left alone"),
-        (decayed, "--", "weight decay"),
-    ]:
-        axes.plot(pd.concat(curves).groupby("step")[name].mean(), style, label=kind)
+    axes.plot(left_alone[name], label="left alone")
+    axes.plot(with_decay[name], "--", label="weight decay")
     axes.axvline(stop, color=GREY, ls=":", label="early stop")
     axes.set(xlabel="step", ylabel=label, ylim=(0, None))
 axes.legend(loc="lower right")
-show(
-    "The size of the weights and the test error during training, with and without decay"
-)
-rows = [[name, f"{size[name]:z.0f}", f"{test[name]:z.2f}"] for name in changes]
+show("Size and test error during training: with decay, both end lower")
+
+# %% [markdown]
+# > Means of the ten repeats.
+
+# %% tags=["hide-input"]
+rows = [[name, f"{size[name]:z.0f}", f"{test[name]:z.2f}"] for name in ends]
 table(pd.DataFrame(rows, columns=["Habit", "Size", "Test error"]))
 
 # %% [markdown]
-# > FIXME-PLACE Means of the ten repeats.
-#
 # > What each habit changes, against training that is left alone.
 #
-# This is one small task, chosen to have noise to memorize, and the intervals are over splits of the
-# same digits. The weights grow during training, so an earlier stop is bound to leave them smaller;
-# only its test error is news. Early stopping also gets the validation labels, which the others do
-# not use. And a habit changes more than the size, so none of this shows that the smaller weights
-# are the cause.
+# Both habits lower the size and the test error, and another start does not. But this is one small
+# task, chosen to have noise to memorize, and the intervals are over splits of the same digits. The
+# weights grow during training, so an earlier stop is bound to leave them smaller; only its test
+# error is news. Early stopping also gets the validation labels, which the others do not use. And a
+# habit changes more than the size, so none of this shows that the smaller weights are the cause.
 #
 # (verdict-bartlett-abstract-weight-decay-and-early-stopping)=
 # :::{admonition} Abstract: weight decay and early stopping
 # :class: claim
 #
-# **Claim.** The results support heuristics that try to keep the weights small, such as these two.
+# **Claim.** The results support heuristics that try to keep the weights small, such as weight decay
+# and early stopping.
 #
 # **Rule.** Each clearly lowers the size of the weights, and the test error.
 # :::
 
-# %% tags=["remove-input"]
-habits = ["Weight decay", "Early stopping"]
+# %% tags=["hide-input"]
+decay, stopping, restart = ends
+intervals = [size[decay], size[stopping], test[decay], test[stopping]]
 verdict(
     "bartlett",
     "Abstract: weight decay and early stopping",
     ours=f"""On small digits with noisy labels, decay changes the test error by
-    {test["Weight decay"]:z.2f}, and early stopping by {test["Early stopping"]:z.2f}. They
-    change the size by {size["Weight decay"]:z.0f} and {size["Early stopping"]:z.0f}""",
-    agrees=all(helps[name] for name in habits),
-    rivals={
-        f"Another start changes the error by {test['Another start']:z.2f}": helps[
-            "Another start"
-        ]
-    },
-    doubts={
-        "An interval includes 0": any(
-            x[h].includes(0) for x in (size, test) for h in habits
-        )
-    },
+    {test[decay]:z.2f}, and early stopping by {test[stopping]:z.2f}. They change the size by
+    {size[decay]:z.0f} and {size[stopping]:z.0f}""",
+    agrees=helps[decay] and helps[stopping],
+    rivals={f"{restart} changes the error by {test[restart]:z.2f}": helps[restart]},
+    doubts={"An interval includes 0": any(each.includes(0) for each in intervals)},
 )
 
 # %% [markdown]
 # ## What we learned
-#
-# Among networks that fit, more weights did no harm, and larger ones often did. So to learn how much
-# a network can overfit, ask how large its weights are before you ask how many it has. But size is
-# not all: width softens the harm of large weights, and noisy labels raise the gap far more than the
-# size would tell. Nor is a small gap enough. A budget helps where there is noise to memorize, and
-# it hurts where it keeps the network from fitting the truth. [The next chapter](certificate.py)
-# pays that price on purpose, in return for a guarantee.
+
+# %% tags=["remove-input"]
+assert changed or all(one.low > 0 > other.high for one, other in points.values())
+if not changed:
+    larger, more = points["MNIST", "start"]
+    finding(f"""**On MNIST, larger weights raised the error; more weights lowered it.** Among
+    networks that fit the digits, doubling the weights' size by starting larger added
+    {larger.value:.1f} percentage points on average. Doubling their number removed
+    {-more.value:.1f}.""")
+
+# %% [markdown]
+# Taking digits and clothes together, among networks that fit, more weights did no harm, and larger
+# ones often did. So to learn how much a network can overfit, ask how large its weights are before
+# you ask how many it has. But size is not all: width softens the harm of large weights, and noisy
+# labels raise the gap far more than the size would tell. Nor is a small gap enough. A budget helps
+# where there is noise to memorize, and it hurts where it keeps the network from fitting the truth.
+# [A certificate](certificate.py) pays that price on purpose, in return for a guarantee.
 #
 # ## Exercises
 #
@@ -644,15 +655,14 @@ verdict(
 # learner fails on *some* distribution, which it builds for the purpose, and pictures of digits are
 # not that one. One may guess at the cause: each large random unit adds its own noise to the output,
 # and a wide layer averages that noise away. The cell shows the gap falling as the width grows,
-# while the size stands still.
+# while the size hardly moves.
 # :::
 
 # %% tags=["solution"]
-large = runs.query("dataset == 'mnist' and start == 100 and decay == 0")
-for width, own in large.groupby("width"):
-    print(
-        f"width {width:4}: size {own['size'].mean():,.0f}, gap {own.gap.mean():.3f}"
-    )
+large = runs.query("start == 100 and decay == 0")
+for (dataset, width), own in large.groupby(["dataset", "width"]):
+    size, gap = own[["size", "gap"]].mean()
+    print(f"{dataset}, width {width:4}: size {size:,.0f}, gap {gap:.3f}")
 
 # %% [markdown]
 # :::{admonition} Exercise 2
@@ -673,3 +683,6 @@ for width, own in large.groupby("width"):
 # %% tags=["solution"]
 for budget, margin in errors.margin_median["random"].items():
     print(f"budget {budget:2g}: median margin {margin:.2f}")
+loosest = errors.loc["random"].iloc[-1]
+assert changed or (loosest.train_error < 0.05 and loosest.margin_median > 0.9)
+assert changed or abs(loosest.test_error - 0.5) < 0.02
