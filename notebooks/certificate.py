@@ -23,8 +23,8 @@
 
 # %% tags=["parameters"]
 scale = "stored"  # or "paper", to train on MNIST on this machine
-seed = 0
-m = 100_000  # training examples for the first certificate
+seed = 0  # for the networks and games that run on this page
+m = 100_000  # examples for the first certificate, from 2000 to 1_000_000
 
 # %% tags=["imports"]
 from functools import partial
@@ -73,7 +73,7 @@ from paperlib.weights.gaps import covering_gap, log_covering_number
 from paperlib.weights.margins import margin_error, theorem_1_gap, theorem_2_explicit
 
 use_style()
-changed = note_if_changed((scale, seed, m) != ("stored", 0, 100000))
+changed = note_if_changed((scale, seed, m) != ("stored", 0, 100_000))
 rng = np.random.default_rng(seed)
 
 # %% [markdown]
@@ -105,9 +105,7 @@ rng = np.random.default_rng(seed)
 
 # %% tags=["hide-input"]
 plt.figure(figsize=(4.7, 2.7))
-plt.plot(
-    [-1, 1, 1, 2], [1, 1, 0, 0], "--", color=ORANGE, lw=2, label="margin error"
-)
+plt.plot([-1, 1, 1, 2], [1, 1, 0, 0], "--", c=ORANGE, lw=2, label="margin error")
 plt.fill_between([-1, 0], 1, color=GREY, alpha=0.25, lw=0, label="mistake")
 plt.plot([-1, 0, 1, 2], [1, 1, 0, 0], color=BLUE, label="ramp loss")
 plt.xticks([0, 1], ["0", "t"])
@@ -123,9 +121,9 @@ show("A ramp that falls from one to zero between two steps")
 # $1/t$, so a small margin will be expensive.
 #
 # It remains to find the [Rademacher complexity](tools.py#tool-rademacher) of the network. The key
-# is the diamond of [the last chapter](weight_size.py#within-a-budget). A unit that wants to agree
-# with random signs does best to spend its whole budget on the one input that agrees best. Mixing
-# gains it nothing, and so the number of units will drop out.
+# is [the diamond of weights that a budget allows](weight_size.py#within-a-budget). A unit that
+# wants to agree with random signs does best to spend its whole budget on the one input that agrees
+# best. Mixing gains it nothing, and so the number of units will drop out.
 #
 # (rademacher-route)=
 # :::{admonition} The Rademacher route
@@ -150,7 +148,7 @@ show("A ramp that falls from one to zero between two steps")
 # \end{aligned}
 # $$
 #
-# For ReLU units, put $2R_{j-1}$ in the place of $R_{j-1}$.
+# For ReLU units, whose activation is $\max(z, 0)$, put $2R_{j-1}$ in the place of $R_{j-1}$.
 # :::
 #
 # :::{dropdown} Proof
@@ -205,21 +203,21 @@ def gap(size, t, n, m, delta):
 inputs = rng.choice([-1.0, 1.0], (200, 2000))
 signs = rng.choice([-1, 1], (300, 200))
 agreement = np.abs(signs @ inputs / 200).max(axis=1)
-reached, allowed = np.tanh(1) * agreement.mean(), complexity(size=1, n=2000, m=200)
-print(f"one unit scores {reached:.3f}; no network scores above {up(allowed)}")
+score, allowed = np.tanh(1) * agreement.mean(), complexity(size=1, n=2000, m=200)
+print(f"one unit scores {score:.3f}; no network scores above {up(allowed)}")
 
 
 def covers(allowance):
-    """Whether the margin error plus this gap is wrong on at most 5% of the games."""
-    return np.mean((1 - agreement) / 2 + allowance < 0.5) <= 0.05
+    bounds = (1 - agreement) / 2 + allowance  # the margin error plus the gap
+    return np.mean(bounds < 0.5) <= 0.05  # wrong in at most 5% of the games
 
 
 check(
-    "the Rademacher route",
-    reached <= allowed and covers(gap(1, 0.75, 2000, 200, delta=0.05)),
+    "The Rademacher route",
+    score <= allowed and covers(gap(1, 0.75, 2000, 200, delta=0.05)),
     altered={
-        "with the complexity halved": reached <= allowed / 2,
-        "without the logarithm of n": reached <= complexity(size=1, n=0, m=200),
+        "with the complexity halved": score <= allowed / 2,
+        "without the logarithm of n": score <= complexity(size=1, n=0, m=200),
         "with the gap set to 0": covers(0),
     },
 )
@@ -283,11 +281,12 @@ check(
 #
 # So $N_\ell$ functions cover the networks at the radius $t/2$, and clipping keeps them a cover.
 # Apply Lemma 6, after scaling the outputs and the margin down alike if $t \ge 1$. It does not need
-# the term $1/m$, which the library adds as slack.
+# the term $1/m$, which our code adds as slack.
 # :::
 #
-# The library's `covering_gap` tries a number of ways to share out the tolerances, and keeps the
-# best. That choice is free, since it depends on the sizes and the margin, and not on the examples.
+# In `paperlib`, the book's library, `covering_gap` tries a number of ways to share out the
+# tolerances, and keeps the best. That choice is free, since it depends on the sizes and the margin,
+# and not on the examples.
 #
 # This gap is so large that it survives the game of fitting noise with ease. The poll can be tested
 # more sharply. Its hardest case is a point at which half of a unit's weight pulls up and half pulls
@@ -312,7 +311,7 @@ log_N1 = min(k * np.log(2 * 2000 + 3), 2001 * np.log(1 + 2 / 0.1))
 log_N2 = k * (np.log(2) + log_N1)  # the + 3 is lost in rounding
 assert np.isclose(log_N2, log_covering_number([1, 1], [0.1, 0.1], 2001, 200))
 check(
-    "the covering route",
+    "The covering route",
     misses(k, 0.1, 200) < 1 and covers(covering_gap([1], 0.75, 2001, 200, 0.05)),
     altered={
         "with half the poll": misses(k // 2, 0.1, 200) < 1,
@@ -376,15 +375,14 @@ margins = 2 ** (-np.arange(17) / 4)
 counted = np.array([margin_error(outputs, y, t) for t in margins])
 gaps = np.array([paid_gap(4, t, 2, m, delta=0.05) for t in margins])
 best = (counted + gaps).argmin()
-print(
-    f"margin {margins[best]:.2f}: margin error {counted[best]:.2f}, gap {up(gaps[best], 2)}"
-)
-print(f"error at most {up(counted[best] + gaps[best], 2)}")
+by_hand = counted[best] + gaps[best]
+print(f"best margin {margins[best]:.2f}: margin error {counted[best]:.2f}")
+print(f"gap {up(gaps[best], 2)}, sum {up(by_hand, 2)}")
 
 # %% tags=["hide-input"]
-plt.semilogx(margins, counted + gaps, "ko-", label="their sum", base=2)
+plt.semilogx(margins, gaps, color=BLUE, lw=8, alpha=0.35, label="gap", base=2)
 plt.semilogx(margins, counted, "--", color=ORANGE, label="margin error", base=2)
-plt.semilogx(margins, gaps, ":", color=BLUE, lw=2, label="gap", base=2)
+plt.semilogx(margins, counted + gaps, "ko-", label="their sum", base=2)
 plt.xticks(margins[::4], [f"{t:g}" for t in margins[::4]])
 plt.gca().set(xlabel="margin t", ylabel="bound on the error")
 plt.legend(loc="center right")
@@ -400,27 +398,29 @@ show("A falling gap and a rising margin error, whose sum has a sharp minimum")
 
 # %%
 found = weight_certificate(model, x, y)
-print(f"error at most {up(found.bound, 2)}; vacuous: {found.vacuous}")
+print(f"certificate {up(found.bound, 2)}, vacuous: {found.vacuous}")
 x_new, y_new = draw(100_000)
 mistakes = y_new * predict(model, x_new)[:, 0].numpy() <= 0
 print(f"error on fresh points: {mistakes.mean():.3f}")
-assert m != 100_000 or np.isclose(found.bound, (counted + gaps).min(), atol=1e-4)
+assert changed or np.isclose(found.bound, by_hand, atol=1e-4)
+assert changed or mistakes.mean() + 0.1 < found.bound < 0.5
+assert changed or paid_gap(4, margins[best], 2, 2000, delta=0.05) > 1
 
 # %% [markdown]
-# The first line says whether the certificate is vacuous, and that depends on $m$. With the default
-# of 100,000 examples it is a real guarantee, although far above the truth, and it used no test set.
-# With 2,000 examples the gap at this margin exceeds 1, and the certificate says nothing. Either
-# way, it would be the same for a million hidden units with these sizes and margins. It does assume
-# independent examples. If rows repeat, the library also works out the bound for the distinct rows
-# alone, and reports the worse of the two.
+# The library agrees with our sum. Whether the certificate is vacuous depends on $m$, and the first
+# line tells you. With the default of 100,000 examples it is a real guarantee, although far above
+# the truth, and it used no test set. With 2,000 examples the gap at this margin exceeds 1, and the
+# certificate says nothing. Either way, it would be the same for a million hidden units with these
+# sizes and margins. It does assume independent examples. If rows repeat, the library also works out
+# the bound for the distinct rows alone, and reports the worse of the two.
 #
 # (mnist-certificate)=
 # ## MNIST, pair by pair
 #
-# Now for real data. For each of the 45 pairs of digits, the stored run trains 32 tanh units on
-# all the pair's training images, with pixels stretched to $[-1, 1]$. There are only about 12,000
-# images, so the budget must be tight: it is 1 for every unit. We treat MNIST's images as
-# independent draws, as is usual, although many come from each writer.
+# Now for real data. For each of the 45 pairs of MNIST's digits, a [stored run](rerunning.py) trains
+# 32 tanh units on all the pair's training images, with pixels stretched to $[-1, 1]$. There are
+# only about 12,000 images, so the budget must be tight: it is 1 for every unit. We treat MNIST's
+# images as independent draws, as is usual, although many come from each writer.
 #
 # Here is the code: `small_network` trains, and `certify_pair` measures.
 
@@ -436,8 +436,8 @@ network = small_network(small, seed, device="cpu")
 row = certify_pair(network, small)
 print(f"{row['examples']} examples, test error {row['test_error']:.2f}")
 print(f"margin error {row['margin_error']:.2f}, gap {row['rademacher_gap']:.2f}")
-print(f"error at most {round_up(row['certificate'], 2):.2f}")
-assert row["test_error"] < 0.1 and row["rademacher_gap"] > 0.5
+print(f"certificate {up(row['certificate'], 2)}")
+assert changed or (row["test_error"] < 0.1 and row["rademacher_gap"] > 0.5)
 
 # %% [markdown]
 # The network is good, but its certificate is vacuous, and the gap is to blame. The gap falls like
@@ -446,18 +446,17 @@ assert row["test_error"] < 0.1 and row["rademacher_gap"] > 0.5
 # %%
 pairs = results("digit_pairs", scale).set_index(["first", "second"])
 linear = results("linear_pairs", scale).set_index(["first", "second"])
-assert (pairs.test_error <= pairs.certificate).all()
 print(f"{(pairs.certificate < 0.5).sum()} of {len(pairs)} certificates beat a coin")
+assert changed or (pairs.test_error <= pairs.certificate).all()
 
 # %% tags=["hide-input"]
 plt.plot(pairs.test_error, pairs.certificate, "o", label="32 tanh units")
 plt.plot(linear.test_error, linear.certificate, "x", label="a linear model")
 plt.axhline(0.5, color=GREY, ls=":", label="a coin")
 plt.axline((0, 0), (0.1, 0.1), color="k", lw=0.8, label="a perfect certificate")
-plt.gca().set(
-    xlabel="test error", ylabel="certificate", xlim=(0, None), ylim=(0, None)
-)
-plt.legend(loc="lower right", bbox_to_anchor=(1, 0.17), frameon=True)
+plt.gca().set(xlabel="test error", ylabel="certificate")
+plt.gca().set(xlim=(0, None), ylim=(0, None))
+plt.legend(loc="lower right", bbox_to_anchor=(1, 0.21), frameon=True)
 show(
     "Two rising clouds of points, far above the line of equality",
     f"{run_of('digit_pairs', scale)} The linear models are `linear_pairs`.",
@@ -465,51 +464,60 @@ show(
 
 # %% [markdown]
 # > Each mark is a pair of digits, with δ = 0.05. We come to the linear models below.
+#
+# The certificates tend to rise with the test errors, which they never saw. The **rank correlation**
+# measures that: it would be 1 if both put the pairs in the same order. We also look at a typical
+# pair, and at the best one.
 
-# %% tags=["remove-input"]
+# %%
+correlation = pairs.certificate.corr(pairs.test_error, method="spearman")
+print(f"rank correlation {correlation:.2f}")
+typical = pairs[["certificate", "test_error"]].median()
 winner = pairs.certificate.idxmin()
-top, name = pairs.loc[winner], f"{winner[0]} against {winner[1]}"
-say(f"""
-The certificates tend to rise with the test errors, which they never saw. Their rank correlation,
-which would be 1 if both put the pairs in the same order, is
-{pairs.certificate.corr(pairs.test_error, method="spearman"):.2f}. But the median certificate is
-{round_up(pairs.certificate.median(), 3):.3f}, where the median test error is
-{pairs.test_error.median():.3f}. The best pair is {name}, with
-{round_up(top.certificate, 3):.3f}: a margin error of {top.margin_error:.3f} and a gap of
-{top.rademacher_gap:.3f}, by the Rademacher route. The covering route's gap is
-{top.covering_gap:.0f} there, and says nothing.
-""")
+top, top_name = pairs.loc[winner], f"{winner[0]} against {winner[1]}"
+for name, pair in [("median", typical), (top_name, top)]:
+    print(f"{name}: certificate {up(pair.certificate)}, test {pair.test_error:.3f}")
+print(f"  margin error   {top.margin_error:.3f}")
+print(f"  Rademacher gap {top.rademacher_gap:.3f}")
+print(f"  covering gap   {top.covering_gap:.0f}")
+assert changed or (correlation > 0.5 and winner == (0, 1) and top.covering_gap > 1)
+assert changed or 8 * typical.test_error < 0.47 < typical.certificate < 0.5
 
 # %% [markdown]
+# The median certificate barely beats a coin, and is many times the median test error. The best pair
+# is 0 against 1. Its certificate is its margin error plus the gap of the Rademacher route; the
+# covering route's gap is far above 1, and says nothing.
+#
 # ### Paying for the best of 45
 #
 # We have just made another choice after seeing the data. Each certificate may be wrong one time in
 # twenty, and the best of 45 may be best because it was lucky. So we divide $\delta$ among the
-# pairs. Below, `top` is the stored row of the best pair, whose `inputs` count the bias too. We
-# keep its margin, and recompute the gap with our own function.
+# pairs. We keep the best pair's margin, and recompute the gap with our own function. (Its stored
+# `inputs` count the bias too.)
 
 
 # %%
 def bound_for(pair, delta):
     allowance = paid_gap(1, pair.margin, pair.inputs - 1, pair.examples, delta)
-    return round_up(pair.margin_error + allowance, 3)
+    return pair.margin_error + allowance
 
 
-paid = bound_for(top, 0.05 / len(pairs))
-print(f"had we named this pair in advance: {bound_for(top, 0.05):.3f}")
-print(f"as the best of {len(pairs)}:                 {paid:.3f}")
-assert bound_for(top, 0.05) == round_up(top.certificate, 3)  # the library's
+in_advance, paid = bound_for(top, 0.05), bound_for(top, 0.05 / 45)
+assert np.isclose(in_advance, top.certificate, atol=1e-4)  # the library's
+print(f"named in advance: {up(in_advance)}")
+print(f"best of 45:       {up(paid)}")
+print(f"{top.weights:,} weights, {top.examples:,} examples")
+assert changed or (paid < in_advance + 0.01 and top.weights > top.examples)
 
 # %% tags=["remove-input"]
-say(f"""
-Honesty is cheap, since $\\delta$ sits in a logarithm. With 95% confidence, **the network for {name}
-has an error of at most {paid:.3f}**. Its test error is {top.test_error:.3f}. It has
-{top.weights:,} weights and saw {top.examples:,} examples, so a bound that counts weights would say
-nothing.
-""")
+say(f"""With 95% confidence, **the network for {top_name} has an error of at most
+{up(paid)}**.""")
 
 # %% [markdown]
-# Two yardsticks put that number in its place. One is a classifier that ignores the image, and
+# Honesty was cheap, since $\delta$ sits in a logarithm. And the network has more weights than
+# examples, so a bound that counts weights would say nothing.
+#
+# Two yardsticks put our certificate in its place. One is a classifier that ignores the image, and
 # always answers the commoner digit. The other is a held-out set: we count the same network's
 # mistakes on the test images. Both get a [Clopper-Pearson limit](tools.py#tool-clopper-pearson),
 # with the same $\delta$ as the certificate.
@@ -529,25 +537,25 @@ learned = sum(
     for digits, pair in pairs.iterrows()
 )
 print(f"{learned} of {len(pairs)} certificates are below a constant's error")
-assert held_out < paid < blind_error < blind < 0.5
+assert changed or held_out < paid < blind_error < blind < 0.5
 
 # %% [markdown]
 # The two digits are not equally common, so even the constant answer is certified to beat a coin. A
 # certificate shows that something was learned only if it is below the constant's *error*, and that
-# is our rule, set with these numbers in view. The held-out set gives by far the best number, but it
-# needs further labelled images, and it cannot say why the error is low. A certificate names a
-# reason that is enough.
+# is the rule by which we shall judge it, set with these numbers in view. The held-out set gives by
+# far the best number, but it needs further labelled images, and it cannot say why the error is low.
+# A certificate names a reason that is enough.
 
 # %% [markdown]
 # (what-was-certified)=
 # ### What did we certify?
 #
-# That sounds like just the case that the paper set out to explain. But we have seen two reasons
-# for suspicion. A tight budget [sets most weights to 0](weight_size.py#within-a-budget). And a
-# unit of size 1 stays close to [the linear part of tanh](networks.py#linear-part). So we take the
-# networks for the nine pairs of consecutive digits apart. We count the weights that are *in use*,
-# which means not negligible, and see how many test answers change if we delete all the others, or
-# if we replace $\tanh z$ by $z$.
+# A certified network with more weights than examples sounds like just the case that the paper set
+# out to explain. But we have seen two reasons for suspicion. A tight budget
+# [sets most weights to 0](weight_size.py#within-a-budget). And a unit of size 1 stays close to
+# [the linear part of tanh](networks.py#linear-part). So we take the networks for the nine pairs of
+# consecutive digits apart. We count the weights that are *in use*, which means not negligible, and
+# see how many test answers change if we delete all the others, or if we replace $\tanh z$ by $z$.
 
 # %% tags=["remove-input"]
 show_code(anatomy)
@@ -569,48 +577,52 @@ headings = {
 }
 shown = parts[list(headings)].rename(columns=headings).reset_index(drop=True)
 shown.insert(0, "Pair", [f"{a} v {b}" for a, b in parts.index])
+used = parts.loc[winner]
+assert changed or used.weights_in_use < top.weights / 100
+assert changed or (used.pixels_in_use < 50 and not shown["No tanh"].any())
+assert changed or (parts.test_images.round(-3) == 2000).all()
 table(shown, run_of("pair_anatomy", scale))
 
 # %% [markdown]
-# > FIXME f"""The weights above {NEGLIGIBLE:g} in size, and the pixels that they read. Then the
-# > answers that change, among about {parts.test_images.mean().round(-3):,.0f} test images, if we
-# > prune the other weights or remove the tanh."""
+# > The weights above 0.0001 in size, and the pixels that they read. Then the answers that change,
+# > among about two thousand test images, if we prune the other weights or remove the tanh.
+#
+# Both suspicions were right. The network for 0 against 1 uses less than a hundredth of its weights,
+# and they read a few dozen pixels. Removing the tanh changes no answer of any of the nine networks.
+# We have certified a sparse linear classifier in disguise.
+#
+# So we also trained one linear unit of size 1 on each pair, by `small_network` with `widths=()`.
+# Those are the crosses in the figure above. Here is how they compare, before either kind pays for
+# the choice of the pair.
 
-# %% tags=["remove-input"]
-used = parts.loc[winner]
-better = int((linear.certificate < pairs.certificate).sum())
-changed, images = parts.changed_by_linearising.sum(), parts.test_images.sum()
-by_line = round_up(linear.certificate[winner], 3)
-assert used.weights_in_use < top.examples / 10 and changed < images / 100
-assert better > len(pairs) / 2
-say(f"""
-Both suspicions were right. Of the {top.weights:,} weights for {name}, only {used.weights_in_use}
-are in use, and they read {used.pixels_in_use} pixels. Removing the tanh changes
-{changed} of the {images:,} answers of the {len(parts)} networks. We have certified a sparse linear
-classifier in disguise.
-
-So we also trained one linear unit of size 1 on each pair, by `small_network` with `widths=()`;
-those are the crosses in the figure. Its certificate is the better one for {better} of the
-{len(pairs)} pairs, and its median test error is {linear.test_error.median():.3f}. For {name} it
-certifies {by_line:.3f}, against the network's {round_up(top.certificate, 3):.3f}, both before
-paying for the choice of the pair. The hidden layer squeezes the margins and adds a term to the
-complexity, and gives little in return.
-""")
+# %%
+better = (linear.certificate < pairs.certificate).sum()
+print(f"the linear certificate is lower for {better} of {len(pairs)} pairs")
+by_line = linear.certificate[winner]
+print(f"{top_name}: linear {up(by_line)}, network {up(top.certificate)}")
+print(f"median linear test error {linear.test_error.median():.3f}")
+assert changed or better == len(pairs)
+assert changed or abs(linear.test_error.median() - typical.test_error) < 0.005
 
 # %% [markdown]
+# The linear model has the better certificate for every pair, and about the same median test error.
+# The hidden layer squeezes the margins and adds a term to the complexity, and gives little in
+# return.
+#
 # Why not raise the budget until the hidden layer does something? Our first certificate did, but it
 # had many examples and two inputs. At a given margin, the gap grows about in proportion to the
-# budget, so each doubling needs up to four times the data. The networks of
-# [the previous chapter](weight_size.py#budget-run), which fit their training sets, have larger
-# budgets and only 1,000 examples. Its function noted their certificates.
+# budget, so each doubling needs up to four times the data. In
+# [our sweep over budgets](weight_size.py#budget-run), the networks that fit their training sets
+# have larger budgets and only 1,000 examples. We noted their certificates too.
 
 # %%
 sweep = results("weight_sweep", scale)
 fitting = sweep.query("labels == 'real' and train_error < 0.01")
 print(f"{len(fitting)} networks with a training error below 1%")
 print(f"worst test error {fitting.test_error.max():.3f}")
-print(f"best certificate {round_up(fitting.certificate.min(), 1)}")
-print(f"best at any budget {round_up(sweep.certificate.min(), 1)}")
+print(f"best certificate {up(fitting.certificate.min(), 1)}")
+print(f"best at any budget {up(sweep.certificate.min(), 1)}")
+assert changed or (fitting.test_error.max() < 0.1 and sweep.certificate.min() >= 1)
 
 # %% [markdown]
 # All of these generalize, and we can certify none. The budget is not alone to blame: with so few
@@ -626,14 +638,12 @@ print(f"best at any budget {round_up(sweep.certificate.min(), 1)}")
 #
 # **Question.** Can the size of the weights, by our two routes, guarantee an error on MNIST?
 #
-# **Rule.** FIXME f"""After paying for the best of {len(pairs)} pairs, the certificate is below the
-# error of a constant answer, {blind_error:.3f}""".
+# **Rule.** After paying for the best of 45 pairs, the certificate is below the error of a constant
+# answer.
 # :::
 
-# %% tags=["remove-input"]
-assert fitting.test_error.max() < 0.5 and sweep.certificate.min() >= 1
 
-
+# %% tags=["hide-input"]
 def shows_learning(bound):
     return bound < blind_error
 
@@ -642,7 +652,7 @@ verdict(
     "ours",
     "A certificate from the weights",
     ours=f"""A network that tells {winner[0]} from {winner[1]} is guaranteed an error of at most
-    {paid:.3f} with 95% confidence, and its test error is {top.test_error:.3f}. But it uses only
+    {up(paid)} with 95% confidence, and its test error is {top.test_error:.3f}. But it uses only
     {used.weights_in_use} of its {top.weights:,} weights, and acts as a linear model""",
     agrees=shows_learning(paid),
     rivals={
@@ -675,28 +685,23 @@ verdict(
 # :::
 
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 def supports(bound, weights_in_use):
     return shows_learning(bound) and weights_in_use > top.examples
 
 
+supported = supports(paid, used.weights_in_use)
+rival = f"The constant answer, even if all {top.weights:,} weights count, has {up(blind)}"
+doubt = "The sentence promises no number, so a weak certificate of ours cannot refute it"
 verdict(
     "bartlett",
     "Abstract: more weights than examples",
     ours=f"""Our best certified network has {top.weights:,} weights for {top.examples:,} examples,
     but only {used.weights_in_use} are in use. For networks that fit 1,000 examples, our best
     certificate is {up(fitting.certificate.min(), 1)}, which says nothing""",
-    agrees=supports(paid, used.weights_in_use),
-    rivals={
-        f"The constant answer, even if all {top.weights:,} weights count, has {up(blind)}": (
-            supports(blind, top.weights)
-        )
-    },
-    doubts={
-        "The sentence promises no number, so a weak certificate of ours cannot refute it": (
-            not supports(paid, used.weights_in_use)
-        )
-    },
+    agrees=supported,
+    rivals={rival: supports(blind, top.weights)},
+    doubts={doubt: not supported},
 )
 
 # %% [markdown]
@@ -720,13 +725,9 @@ routes = {
 needed = {name: examples_needed(route, 0.1) for name, route in routes.items()}
 
 # %% tags=["hide-input"]
-assert sorted(needed.values(), reverse=True) == list(needed.values())
-table(
-    pd.DataFrame(
-        [(name, outward(count, up=True)) for name, count in needed.items()],
-        columns=["Route", "Examples"],
-    )
-)
+rows = [(name, outward(count, up=True)) for name, count in needed.items()]
+assert changed or sorted(needed.values(), reverse=True) == list(needed.values())
+table(pd.DataFrame(rows, columns=["Route", "Examples"]))
 
 # %% [markdown]
 # > Examples that are enough for a gap of 0.1.
@@ -762,49 +763,50 @@ show_code(own_norm_bound)
 
 # %%
 others = other_bounds(network, small.x_train, small.y_train)
-print(f"plain    {round_up(row['certificate'], 2):.2f}")
-print(f"ramp     {round_up(others['ramp'], 2):.2f}")
-print(f"own norm {round_up(others['own_norm'], 2):.2f}")
-assert min(others["ramp"], others["own_norm"]) > 0.5
+print(f"plain    {up(row['certificate'], 2)}")
+print(f"ramp     {up(others['ramp'], 2)}")
+print(f"own norm {up(others['own_norm'], 2)}")
+assert changed or min(others["ramp"], others["own_norm"]) > 0.5
 
 # %% [markdown]
 # Neither rescues our network for the small digits. On MNIST we try all four changes.
 
 # %% tags=["hide-input"]
 tried = results("tightening", scale)
-assert (tried.test_error <= tried.ramp).all()
 bounds = {"certificate": "Plain", "ramp": "Ramp", "own_norm": "Own norm"}
 shown = pd.DataFrame({"Pixels": tried.inputs - 1, "Trained on": tried.objective})
-table(
-    shown.join(round_up(tried[list(bounds)].rename(columns=bounds), 3)),
-    run_of("tightening", scale),
-)
+shown = shown.join(round_up(tried[list(bounds)].rename(columns=bounds), 3))
+assert changed or (tried.test_error <= tried.ramp).all()
+assert changed or (tried.ramp < tried.certificate).all()
+assert changed or (tried.own_norm > tried.certificate).all()
+table(shown, run_of("tightening", scale))
 
 # %% [markdown]
 # > Certificates for 0 against 1, each as if it had been the only one tried.
+#
+# The ramp lowers every bound. The data's own norm raises every one: some pixels are nearly always
+# $-1$, so the longest row is about as long as it can be, and we gain nothing for the price. To take
+# the best of these 24 entries, we must divide $\delta$ among them all.
 
-# %% tags=["remove-input"]
-assert (tried.ramp < tried.certificate).all()
-assert (tried.own_norm > tried.certificate).all()
+# %%
 tightest = tried.loc[tried.ramp_after_choice.idxmin()]
-say(f"""
-The ramp lowers every bound. The data's own norm raises every one: some pixels are nearly
-always $-1$, so the longest row is about as long as it can be, and we gain nothing for the price.
-With $\\delta$ divided among all {3 * len(tried)} entries, the best bound for this pair is
-{round_up(tightest.ramp_after_choice, 3):.3f}, for a network whose test error is
-{tightest.test_error:.3f}. That does not yet pay for the choice of the pair. Polishing helps a
-little, and it does not change the picture.
-""")
+print(f"best of {3 * len(tried)}: {up(tightest.ramp_after_choice)}")
+print(f"test error: {tightest.test_error:.3f}")
+assert changed or 0.7 < tightest.ramp_after_choice / top.certificate < 0.8
 
 # %% [markdown]
+# That is about a quarter below the first entry, and it does not yet pay for the choice of the pair.
+# Polishing helps a little, and it does not change the picture.
+#
 # ## What we learned
 #
 # The size of the weights can give a true guarantee below one half, from the training set alone,
 # whatever the width. With sizes measured in $\ell_1$ and the data of MNIST, we got one only for
-# weights so small that the network is linear in all but name. The last part of the book does
-# better. [PAC-Bayes](pac_bayes.py) keeps Bartlett's idea and measures size in another way,
-# [a certificate from a cover](cover_certificate.py) does the like for Jin et al., and
-# [then we compare them](side_by_side.py).
+# weights so small that the network is linear in all but name. Later work does better.
+# [PAC-Bayes](pac_bayes.py) keeps Bartlett's idea and measures size in another way.
+# [A certificate from a cover](cover_certificate.py) builds instead on the idea of Jin et al., that
+# the error is small if [the training set covers the data](cover.py). Then
+# [we compare the certificates](side_by_side.py).
 
 # %% [markdown]
 # :::{dropdown} Further statements in this chapter
