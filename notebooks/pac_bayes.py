@@ -6,26 +6,27 @@
 # %% [markdown]
 # # Weights that certify
 #
-# Bartlett's idea is that the size of the weights decides the error, and not their number. In the
-# [previous chapter](certificate.py) it gave us a true bound, but a useful one only on easy pairs of
-# digits, and only for a network that was almost linear. Is the idea weak, or were the tools?
+# Bartlett's idea is that the size of the weights decides the error, and not their number. Our
+# [certificate from the weights](certificate.py) made it a true bound, but a useful one only on easy
+# pairs of digits, and only for a network that was almost linear. Is the idea weak, or were the
+# tools?
 #
 # After this chapter you can derive a PAC-Bayes bound, train a network by minimising it, and say
 # what each choice along the way has cost.
 #
 # **This is later work, in neither paper.** PAC-Bayes bounds go back to McAllester. Their use for
 # margins is set out in Langford's tutorial, and Biggs and Guedj show in general how a margin turns
-# a bound for a random classifier into one for a fixed classifier ([sources](../book/bibliography.md)).
-# We prove everything that we use, and keep Bartlett's [notation](../book/notation.md#notation-bartlett): there are
-# $m$ independent examples $(x, y)$ with $y = \pm 1$, the true error is $\text{er}$, and a bound
-# may fail on a share $\delta$ of all training sets. We take $\delta = 0.05$. In the code, `up`
-# rounds a bound upward for printing.
+# a bound for a random classifier into one for a fixed classifier
+# ([sources](../book/bibliography.md)). We prove everything that we use, and keep Bartlett's
+# [notation](../book/notation.md#notation-bartlett): there are $m$ independent examples $(x, y)$
+# with $y = \pm 1$, the true error is $\text{er}$, and a bound may fail on a share $\delta$ of all
+# training sets. We take $\delta = 0.05$. In the code, `up` rounds a bound upward for printing.
 
 # %% tags=["parameters"]
 scale = "stored"  # or "paper", to certify MNIST on this machine
-seed = 0
-width = 512  # hidden units of the network that we build by hand
-repeats = 30  # training sets for each problem of the last simulation
+seed = 0  # of the split, the random hidden layers and the simulations
+width = 512  # hidden units of the networks on the small digits, from 64 to 1024
+repeats = 30  # training sets for each problem of the attack, from 25 to 50
 
 # %% tags=["imports"]
 import matplotlib.pyplot as plt
@@ -57,7 +58,6 @@ from booklib.pages.display import (
     note_if_changed,
     panels,
     run_of,
-    say,
     show,
     show_code,
     table,
@@ -111,7 +111,7 @@ def kl_inverse(q, budget):
 budget = 0.02
 for q in (0.0, 0.01, 0.3):
     hoeffding = q + np.sqrt(budget / 2)
-    print(f"q = {q:.2f}: kl {kl_inverse(q, budget):.3f}, Hoeffding {hoeffding:.3f}")
+    print(f"q = {q:.2f}: kl {up(kl_inverse(q, budget))}, Hoeffding {up(hoeffding)}")
 
 # %% [markdown]
 # For a large error the two rulers nearly agree. For a small one, the new gap is about $b$ instead
@@ -233,7 +233,7 @@ for name, rate in (in_full | cut_short).items():
     print(f"{name:29} wrong on {rate:.2%}")
 
 check(
-    "the PAC-Bayes theorem",
+    "The PAC-Bayes theorem",
     max(in_full.values()) <= delta,
     altered={name: rate <= delta for name, rate in cut_short.items()},
 )
@@ -265,7 +265,7 @@ cloud, centre = rng.normal(size=(300, 2)), np.array([4.0, 2.5])
 left.scatter(*cloud.T, s=5, color=GREY, label="prior")
 left.scatter(*(cloud + centre).T, s=5, color=ORANGE, label="posterior")
 left.annotate("", centre, (0, 0), arrowprops={"arrowstyle": "->", "lw": 2})
-left.text(*(centre + 0.2), "$w$", fontsize=12)
+left.text(*(centre + 0.4), "$w$", fontsize=12, bbox={"fc": "w", "lw": 0, "pad": 1})
 left.set(xlabel="first weight", ylabel="second weight", aspect="equal")
 left.legend(loc="upper left")
 margin = np.linspace(-3, 5, 401)
@@ -351,7 +351,7 @@ false_bounds = {
     ),
 }
 check(
-    "the PAC-Bayes margin bound",
+    "The PAC-Bayes margin bound",
     covers(margin_bound),
     altered={name: covers(bound) for name, bound in false_bounds.items()},
 )
@@ -414,17 +414,17 @@ by_hand, frequency, s, w = min(found, key=lambda attempt: attempt[0])
 test_error = np.mean(y_test * (z(x_test, frequency) @ w) <= 0)
 print(f"frequency {frequency}, shift {s}, |w| = {np.linalg.norm(w):.0f}")
 print(f"error <= {up(by_hand, 2)}; test error {test_error:.2f}")
-
-# %% tags=["remove-input"]
-say(f"""
-The bound is {by_hand / test_error:.0f} times the test error. With only
-{len(y):,} examples, the weights are
-expensive: $\\lVert w\\rVert^2/2$ is {w @ w / 2 / len(y):.2f} for each example. The choice among six
-attempts added just {np.log(6) / len(y):.4f} to the budget $b$. Choices are cheap, because only
-the logarithm of their number counts. More examples and a better hidden layer are what we need.
-""")
+print(f"in the budget b, from {len(y):,} examples:")
+print(f"  the weights {w @ w / 2 / len(y):.2f}")
+print(f"  the choice  {np.log(delta / share) / len(y):.4f}")
+assert changed or (10 * test_error < by_hand < 0.5 and w @ w / 2 > 100 * np.log(6))
 
 # %% [markdown]
+# The bound beats a coin, but it is more than ten times the test error. The last two lines show why:
+# with so few examples, the weights are expensive. The choice among six attempts costs less than a
+# hundredth as much, because only the logarithm of their number counts. What we need is more
+# examples and a better hidden layer.
+#
 # ## Doing it safely on any data
 #
 # `train_certified` does the same for your own arrays. It minimises the bound itself, and it takes
@@ -472,8 +472,11 @@ odd_or_even = Split(x, y, x_test, y_test)
 certified = certify_weights(odd_or_even, delta, seed, width=width)
 print(f"error <= {up(certified['bound'], 2)}")
 print(f"test error {certified['test_error']:.2f}")
+assert changed or certified["bound"] < by_hand
 
 # %% [markdown]
+# It pays for many more choices than we did, and its bound is still better than ours.
+#
 # ### An attack
 #
 # We now attack `train_certified`, with its reference rows and all its choices but the frequency,
@@ -541,7 +544,7 @@ trials = pd.DataFrame(rows, columns=["problem", "error", "bound", "wrong", "free
 means = trials.groupby("problem", sort=False).mean()
 
 check(
-    "train_certified",
+    "The bound of `train_certified`",
     means.wrong.iloc[:5].max() <= delta,
     altered={
         "with the whole price set to 0": means.free.iloc[:5].max() <= delta,
@@ -551,6 +554,8 @@ check(
 )
 
 # %% tags=["remove-input"]
+assert changed or means.free["flipped labels"] > delta
+assert changed or means.bound["random labels"] > 0.5
 means["bound"] = round_up(means.bound, 1)
 table(
     means.reset_index().set_axis(
@@ -560,8 +565,8 @@ table(
 )
 
 # %% [markdown]
-# > FIXME f"Means over {repeats} training sets each. The last two columns say how often the bound
-# > was " "below the true error, as it stands and with its whole price set to 0."
+# > Means over the training sets of each problem. The last two columns say how often the bound was
+# > below the true error, as it stands and with its whole price set to 0.
 #
 # In the first five rows the bound holds. The flipped labels show what the price is for: a sample
 # may have too few of them by luck, and without the price the bound would believe it. On random
@@ -590,7 +595,7 @@ def bound_with(price):
 
 
 check(
-    "the price that train_certified pays",
+    "The price that `train_certified` pays",
     np.allclose([result.bound, bound_with(result.price)], in_full),
     altered={
         "if the confidence and the choices are free": np.isclose(
@@ -626,8 +631,8 @@ for axes, *views, edge in zip(grid, images, upright(images), edges, strict=True)
     for panel, view in zip(axes, views, strict=False):
         panel.imshow(view, cmap="Greys")
     for angle, strength in zip(np.arange(16) * np.pi / 8, edge, strict=True):
-        reach = 0.6 * strength / edge.max()
-        dx, dy = -reach * np.sin(angle), reach * np.cos(angle)
+        half = 0.6 * strength / edge.max()
+        dx, dy = -half * np.sin(angle), half * np.cos(angle)
         ends = [
             np.stack([c - d, c + d]).reshape(2, -1)
             for c, d in ((across, dx), (down, dy))
@@ -653,8 +658,12 @@ show_code(as_strokes)
 better = certify_weights(as_strokes(odd_or_even), delta, seed, width=width)
 print(f"error <= {up(better['bound'], 2)}")
 print(f"test error {better['test_error']:.2f}")
+assert changed or better["bound"] < certified["bound"]
+assert changed or better["test_error"] < certified["test_error"]
 
 # %% [markdown]
+# The bound and the test error both fall. That leaves the number of examples.
+#
 # ## On MNIST
 #
 # MNIST has about ten times as many examples for each pair of digits. We certify all 45 pairs, and
@@ -662,21 +671,25 @@ print(f"test error {better['test_error']:.2f}")
 # Fourier units or none, then one output. **Only the output weights are trained.** That is the call
 # that we have just made, at its default width. For comparison we also make it on the pixels, where
 # `frequencies=[0]` gives a linear classifier.
+#
+# First comes the bill. We chose the feature map among fourteen variants, by their bounds on MNIST's
+# *test* images, after a few cruder maps had been tried on its training images. To be safe we pay
+# for more designs than that. We also want to quote the best and the worst of our results, in this
+# section and [for the covers](cover_certificate.py#certify-cover), so we divide $\delta$ again by
+# the number of tasks and methods. Then **all these bounds hold together** with probability 0.95.
 
-# %% tags=["remove-input"]
-say(f"""
-First the bill. We chose the feature map among fourteen variants, by their bounds on MNIST's *test*
-images, after a few cruder maps had been tried on its training images. To be safe we pay for
-{DESIGNS} designs. We also want to quote the best and the worst of our results, in this section and
-in the next chapter, so we divide $\\delta$ again by the number of tasks and methods. Each bound is
-left with $\\delta$ = {DELTA:.1e}, and **all of them hold together** with probability 0.95. That
-adds {np.log(delta / DELTA):.0f} to $\\lVert w\\rVert^2/2$. The test errors are a little optimistic,
-since the test images had a say in the design. That does the bounds no harm. The early trials on the
-training images could harm them, since the union bound pays only for a list that was fixed in
-advance (Exercise 3). We assume that they did no more than choose among that many designs. As in the
-previous chapter, the bounds take MNIST's images for independent draws, and speak of new images from
-the same source.
-""")
+# %%
+print(f"designs paid for      {DESIGNS}")
+print(f"δ left for each bound {DELTA:.1e}")
+print(f"added to |w|²/2       {np.log(delta / DELTA):.0f}")
+
+# %% [markdown]
+# Since the test images had a say in the design, the test errors are a little optimistic. That does
+# the bounds no harm. The early trials on the training images could harm them, since the union bound
+# pays only for a list that was fixed in advance (Exercise 3). **We assume that those trials did no
+# more than choose among the designs that we pay for.** Like
+# [our first certificate](certificate.py), the bounds also take MNIST's images for independent
+# draws, and speak of new images from the same source.
 
 # %% tags=["hide-input"]
 runs = results("certificates", scale)
@@ -709,8 +722,9 @@ show(
 )
 
 # %% [markdown]
-# > The dotted line is a coin. The ℓ₁ route is [the previous chapter's](#mnist-certificate), with
-# > the whole of $\delta$ for each pair. The linear classifier works on the pixels.
+# > The dotted line is a coin. The ℓ₁ route is
+# > [our first certificate](certificate.py#mnist-certificate), with the whole of $\delta$ for each
+# > pair. The linear classifier works on the pixels.
 
 # %% tags=["hide-input"]
 summary = [
@@ -721,28 +735,39 @@ table(
     pd.DataFrame(summary, columns=["Bound", "Best pair", "Median", "Worst pair"]),
     run_of("certificates", scale),
 )
-worst, hardest = pairs.iloc[-1], pairs.index[-1].replace("v", " against ")
-steps = [row[2] for row in summary]
-assert steps[0] > steps[1] > steps[2]
-say(f"""
-Read the medians downward. A plain linear classifier on the pixels, centred and trained for the new
-bound, takes us from {steps[0]:.3f} to {steps[1]:.3f}. The better hidden layer then takes us to
-{steps[2]:.3f}. The hardest pair is {hardest}, with a bound of {up(worst.bound)} and a test error of
-{worst.test_error:.3f}. On {(pairs.frequency == 0).sum()} of the pairs, the function chose to leave
-the Fourier units out: the strokes had already made the task close to linear.
-
-A pair of digits is an easy task, though. Each side of the next one mixes five different shapes.
-""")
+first, second, third = (median for _, _, median, _ in summary)
+assert changed or (first > 5 * second and second > 3 * third)
 
 # %% [markdown]
-# > FIXME-PLACE Bounds on the error over the 45 pairs.
+# > Bounds on the error over the 45 pairs.
+#
+# Read the medians downward. A plain linear classifier on the pixels, centred and trained for the
+# new bound, brings the median down more than fivefold. The better hidden layer gains another factor
+# of more than three. Let us look more closely at the last row.
+
+# %%
+worst, without_fourier = pairs.iloc[-1], (pairs.frequency == 0).sum()
+print(f"hardest pair, {worst.name}: error <= {up(worst.bound)}")
+print(f"its test error: {worst.test_error:.3f}")
+print(f"4v9 on strokes: error <= {up(ours.bound['4v9'])}")
+print(f"4v9 on pixels:  error <= {up(on_pixels.bound['4v9'])}")
+print(f"pairs without Fourier units: {without_fourier} of {len(pairs)}")
+assert changed or on_pixels.bound["4v9"] > 4 * ours.bound["4v9"]
+assert changed or without_fourier > len(pairs) / 2
+
+# %% [markdown]
+# Much of the credit goes to the strokes. For 4 against 9, the same function on pixels has a bound
+# over four times as large. And on most pairs it chose to leave the Fourier units out, because the
+# strokes had already made the task close to linear.
+#
+# A pair of digits is an easy task, though. Each side of the next one mixes five different shapes.
 
 # %% tags=["hide-input"]
 halves = pd.DataFrame([frame.loc[HALVES] for frame in (linear, on_pixels, ours)])
 halves.insert(
     0, "Hidden layer", ["None", "Fourier, on pixels", "Fourier, on strokes"]
 )
-assert (halves.frequency.iloc[1:] > 0).all()
+assert changed or (halves.frequency.iloc[1:] > 0).all()
 halves["bound"] = round_up(halves.bound, 3)
 table(
     halves[["Hidden layer", "size", "bound", "test_error"]].set_axis(
@@ -752,25 +777,28 @@ table(
     formats=["", ".0f", ".3f", ".3f"],
 )
 plain, _, best = halves.itertuples()
-assert best.bound < plain.test_error
-say(f"""
-Here our linear classifier fails: it gets {plain.test_error:.1%} of the test images wrong. The
-network on strokes is *guaranteed* to do better than that, with an error of at most
-{best.bound:.3f}. The strokes matter for the pairs too: on pixels, 4 against 9 only gets
-{up(on_pixels.bound["4v9"])}.
-
-There is a plainer way to a guarantee. Hold out a sixth of the training set, fit a support vector
-machine to the strokes of the rest, and take the [Clopper-Pearson limit](#tool-clopper-pearson) for
-its mistakes on that sixth. With the same $\\delta$, this gives at most
-{up(held_out.bound[PAIRS].max())} on every pair, and {up(held_out.bound[HALVES])} on the last task.
-So a held-out set wins. What it cannot do is name a property of the classifier that keeps the error
-low. The PAC-Bayes bound names one that is enough, large margins from small weights, and that is
-something that we can train for.
-""")
-assert (held_out.bound[ours.index] < ours.bound).all()
+assert changed or (best.bound < plain.test_error and 0.15 < plain.test_error < 0.18)
 
 # %% [markdown]
-# > FIXME-PLACE FIXME f"Digits 0 to 4 against 5 to 9, from {halves.examples.iloc[0]:,.0f} examples."
+# > Digits 0 to 4 against 5 to 9, from all 60,000 training images.
+#
+# Here our linear classifier fails: it gets about one test image in six wrong. The network on
+# strokes is *guaranteed* to do better than that.
+#
+# There is a plainer way to a guarantee. Hold out a sixth of the training set, fit a support vector
+# machine to the strokes of the rest, and take the
+# [Clopper-Pearson limit](tools.py#tool-clopper-pearson) for its mistakes on that sixth. With the
+# same $\delta$, this gives:
+
+# %%
+print(f"worst pair:            error <= {up(held_out.bound[PAIRS].max())}")
+print(f"0 to 4 against 5 to 9: error <= {up(held_out.bound[HALVES])}")
+assert changed or (held_out.bound[ours.index] < ours.bound).all()
+
+# %% [markdown]
+# The held-out set wins on every one of these tasks. What it cannot do is name a property
+# of the classifier that keeps the error low. The PAC-Bayes bound names one that is enough, large
+# margins from small weights, and that is something that we can train for.
 #
 # We call a bound useful if it is below 0.10, a limit that is set with our bounds in view. The empty
 # rival ignores the image, and always answers the larger class. We give it the Clopper-Pearson limit
@@ -798,24 +826,24 @@ print(f"a constant answer has bounds from {up(min(blind))} to {up(max(blind))}")
 # :::
 
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 def useful(bounds):
     return max(bounds) < 0.10
 
 
-assert not useful([on_pixels.bound[[HALVES, "4v9"]].min()])
+assert changed or on_pixels.bound[[HALVES, "4v9"]].min() > 0.10
 verdict(
     "later",
     "PAC-Bayes on MNIST",
     ours=f"""On hand-made features that were tuned on MNIST, the error is at most {up(worst.bound)}
-    on each of its 45 pairs of digits ({(pairs.frequency == 0).sum()} of the models are linear in
-    the features), and {best.bound:.3f} on 0 to 4 against 5 to 9. On pixels, that last bound is
-    {up(on_pixels.bound[HALVES])}, and the one for 4 against 9 is {up(on_pixels.bound["4v9"])}.""",
+    on each pair of digits, and {up(ours.bound[HALVES])} on 0 to 4 against 5 to 9. For
+    {without_fourier} of the 45 pairs, the model is linear in the features.""",
     agrees=useful(ours.bound),
     rivals={f"A constant answer has {up(min(blind))} at best": useful(blind)},
-    caveat=f"""Those two bounds on pixels miss the rule. We assume that our early trials on
-    MNIST's training images only chose among the {DESIGNS} designs that we pay for. Only the last
-    layer is trained. On the same features, a held-out set gives at most
+    caveat=f"""On pixels the rule is missed, with {up(on_pixels.bound["4v9"])} for 4 against 9 and
+    {up(on_pixels.bound[HALVES])} for the last task. We assume that our early trials on MNIST's
+    training images only chose among the {DESIGNS} designs that we pay for. Only the last layer is
+    trained. On the same features, a held-out set gives at most
     {up(held_out.bound[ours.index].max())} on all these tasks.""",
 )
 
@@ -847,23 +875,24 @@ show(
 
 # %% [markdown]
 # > To the right of the dotted line there are more trained weights than examples.
+#
+# Here are three of those networks.
 
-# %% tags=["remove-input"]
-middle, widest = wide[wide.width == 2048].iloc[0], wide.iloc[-1]
-narrow = wide.iloc[0]
-first, second, third = (
-    f"{up(row.bound)} with {row.weights:,.0f}" for row in (narrow, middle, widest)
-)
-levels = f"{first}, {second} and {third}"
-say(f"""
-The bound is {levels} trained weights. A narrow random layer blurs the classes, and widening it
-helps. After that, new units add little. The same function is spread over more weights, each of them
-smaller, and the length of $w$ hardly moves: it is {middle["size"]:.1f} and {widest["size"]:.1f} in
-the last two of these networks. The fixed layer of the widest has another
-{400 * widest.width / 2:,.0f} weights, which cost nothing at all.
-""")
+# %%
+narrow, widest = wide.iloc[0], wide.iloc[-1]
+middle = wide[wide.width == 2048].iloc[0]
+for row in (narrow, middle, widest):
+    print(f"{row.weights:6,} weights: |w| {row['size']:.1f}, bound {up(row.bound)}")
+assert changed or 0 < middle.bound - widest.bound < 0.01
+assert changed or narrow.bound - middle.bound > 0.1
+assert changed or abs(widest["size"] / middle["size"] - 1) < 0.02
 
 # %% [markdown]
+# A narrow random layer blurs the classes, and widening it helps. After that, new units add little.
+# The same function is spread over more weights, each of them smaller, so that from the second line
+# to the third the length of $w$ hardly moves. The widest network has millions of further weights in
+# its fixed layer, 400 for each pair of units, and those cost nothing at all.
+#
 # Our rule, set with this curve in view, asks that no widening raise the bound by more than 0.01. A
 # bound that is always 1 would meet that, so the widest network's must also be below the error of a
 # constant answer. We try the rule on three rivals. One is the constant answer itself. One counts
@@ -895,11 +924,12 @@ print(f"shuffles that meet the rule: {sum(by_luck)} of {len(by_luck)}")
 # than examples, and a bound below the error of a constant answer.
 # :::
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 verdict(
     "later",
     "The bound as the width grows",
-    ours=f"The bound is {levels} trained weights, for {n:,.0f} examples.",
+    ours=f"""From {n:,} examples, the bound is {up(narrow.bound)} with {narrow.weights:,} trained
+    weights, and {up(widest.bound)} with {widest.weights:,}.""",
     agrees=widest.weights > n and stays_low(bounds),
     rivals={
         f"The constant answer has {up(blind[-1])} at every width, even from all of MNIST": (
@@ -923,7 +953,7 @@ verdict(
 # It is just as important to say what we have not done. We trained one layer, and we trained it
 # *for* the bound. Nothing here explains why a deep network generalizes when all its layers are
 # trained in the ordinary way. Dziugaite and Roy obtained bounds that are not vacuous for deep
-# networks with random noise in their weights, also by optimising a PAC-Bayes bound. We will reach
+# networks with random noise in their weights, also by optimising a PAC-Bayes bound. We will get to
 # [a network with all its layers trained](picked_network.py) by another road.
 
 # %% [markdown]
@@ -955,6 +985,7 @@ verdict(
 margins = y * (z(x, frequency) @ w)
 for factor in (0.5, 1, 2, 4):
     bound = margin_bound(factor * margins, factor * np.linalg.norm(w), s, share)
+    assert changed or factor == 1 or bound > by_hand
     print(f"{factor:3} w: error <= {up(bound, 2)}")
 
 # %% [markdown]
