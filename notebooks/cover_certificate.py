@@ -16,13 +16,13 @@
 # **This is later work, in neither paper.** The way of picking examples is known as Hart's condensed
 # nearest neighbour rule. The bound is Campi and Garatti's, and Paccagnan, Campi and Garatti show
 # how to apply it to any learner ([sources](../book/bibliography.md)). We prove it here. As in the
-# [notation](../book/notation.md#notation-jin) of Jin et al., there are $n$ training points. A plain $\delta$ is the
-# chance that a bound fails, which is 0.05 as in the previous chapter.
+# [notation](../book/notation.md#notation-jin) of Jin et al., there are $n$ training points. A plain
+# $\delta$ is the chance that a bound fails, and we take it to be 0.05.
 
 # %% tags=["parameters"]
 scale = "stored"  # or "paper", to certify MNIST on this machine
-seed = 0
-repeats = 30  # training sets for each problem of the simulation
+seed = 0  # of the split and the simulations
+repeats = 30  # training sets for each problem of the attack, from 20 to 100
 
 # %% tags=["imports"]
 from hashlib import sha256
@@ -51,7 +51,6 @@ from booklib.pages.display import (
     note_if_changed,
     panels,
     run_of,
-    say,
     show,
     show_code,
     table,
@@ -79,7 +78,7 @@ delta = 0.05
 #
 # Let us instead give each point all the room that the labels allow. We keep some training points
 # as **prototypes**, and answer any input with the label of the nearest one. A prototype's "ball"
-# now reaches until it meets another's. To choose the prototypes, we take a walk.
+# now extends until it meets another's. To choose the prototypes, we take a walk.
 #
 # (prototype-walk)=
 # :::{admonition} The walk
@@ -151,10 +150,11 @@ right.scatter(*points[chosen].T, s=14, color="black")
 left.set_title("a ball around every point")
 right.set_title("a cell around each prototype")
 show("Small balls leave most of a square uncovered; a few large cells fill it")
+assert changed or 0.17 < np.mean(covered[0] <= radius) < 0.23
 
 # %% [markdown]
-# > FIXME f"The balls of Jin et al., at their largest, cover {np.mean(covered[0] <= radius):.0%} of
-# > " "the square. The prototypes, in black, divide all of it among themselves."
+# > The balls of Jin et al., at their largest, cover about a fifth of the square. The prototypes, in
+# > black, divide all of it among themselves.
 #
 # The prototypes gather where the classes meet, and the cells away from there are huge. But we have
 # given something up. Inside a small ball, the gap between the classes *proved* that the label was
@@ -213,7 +213,7 @@ def ignores_bystanders(method):
 
 
 check(
-    "the lemma of the bystanders",
+    "The lemma of the bystanders",
     ignores_bystanders(walk),
     altered={
         "if the order uses the data's mean": ignores_bystanders(from_the_middle)
@@ -328,6 +328,7 @@ print(f"{k} prototypes out of {n}, a share of {k / n:.3f}")
 print(f"classical bound   {up(classical_bound(k, n))}")
 print(f"compression bound {up(compression_bound(k, n))}")
 print(f"test error        {np.mean(answers != y_test):.3f}")
+assert changed or compression_bound(k, n) > 2 * np.mean(answers != y_test)
 
 # %% tags=["hide-input"]
 counts = np.arange(1, n // 4, 6)
@@ -346,9 +347,9 @@ show(
 )
 
 # %% [markdown]
-# > FIXME f"The two bounds for $n$ = {n:,}. The dashed line is the " "[Clopper-Pearson
-# > limit](#tool-clopper-pearson) for $k$ mistakes on a test set of the same " "size. The dotted
-# > line marks our walk."
+# > The two bounds for a training set of this size. The dashed line is the
+# > [Clopper-Pearson limit](tools.py#tool-clopper-pearson) for $k$ mistakes on a test set of the
+# > same size. The dotted line marks our walk.
 #
 # The compression bound is almost as good as if each pick had been one mistake on a real test set.
 # That is a fair picture of the walk: it meets each example as a stranger, and a pick *is* a
@@ -370,17 +371,17 @@ plt.figure(figsize=(4.2, 4.2 * len(sheet) / 160))
 plt.imshow(sheet, cmap="Greys")
 plt.axis("off")
 show("The prototypes as small pictures, digit by digit")
-needs = np.array(list(map(len, by_digit)))
-say(f"""
-The digit {needs.argmin()} needs only {needs.min()} prototypes, because it is rarely mistaken for
-another. The digit {needs.argmax()} needs {needs.max()}. Apart from the very first, each of these
-images was once answered wrongly. The first few of a digit are ordinary, and the later ones
-mark the borders. Their number measures how hard a class is to cover, which is what the
-[cover complexity](#jin-definition-2-5) set out to do.
-""")
+needs = np.bincount(y[picked])
+assert changed or (needs.argmin(), needs.argmax()) == (0, 8)
 
 # %% [markdown]
-# > FIXME-PLACE All the prototypes of each digit, in the order of their picking.
+# > All the prototypes of each digit, in the order of their picking.
+#
+# The digit 0 needs the fewest prototypes, because it is rarely mistaken for another, and the 8
+# needs the most. Apart from the very first, each of these images was once answered wrongly. The
+# first few of a digit are ordinary, and the later ones mark the borders. Their number measures how
+# hard a class is to cover, which is what the [cover complexity](cover.py#jin-definition-2-5) set
+# out to do.
 #
 # ## Doing it safely on any data
 #
@@ -399,7 +400,7 @@ mark the borders. Their number measures how hard a class is to cover, which is w
 # proof, think of copies of a prototype as coming last in the order, and of picking one as changing
 # nothing.
 #
-# **Copies.** As [in the previous chapter](pac_bayes.py), the bound is computed once with all rows
+# **Copies.** As [for PAC-Bayes](pac_bayes.py), the bound is computed once with all rows
 # and once with the distinct ones, and the worse is reported. The classifier is the same in both.
 # Again, one of the countings must be the true one.
 #
@@ -451,6 +452,10 @@ problems = {
     "one common point": lambda: one_common_point(400),
 }
 
+# %% [markdown]
+# Beside the reported bound we keep three shortcuts: each of the two countings alone, and the bare
+# share $k/n$.
+
 # %%
 rows = []
 for name, draw in problems.items():
@@ -468,8 +473,11 @@ def worst_rate(column):
     return (trials[column] < trials.error).groupby(trials.problem).mean().max()
 
 
+failures = (trials.bound < trials.error).sum()
+print(f"the bound is too low on {failures} of {len(trials)} training sets")
+print(f"the bare share is too low on {worst_rate('share'):.0%} in one problem")
 check(
-    "the compression bound",
+    "The compression bound",
     worst_rate("bound") <= delta,
     altered={
         "with the bare share k/n for the bound": worst_rate("share") <= delta,
@@ -485,22 +493,21 @@ means = (
 means.columns = ["Problem", "True error", "Bound", "All rows", "Distinct rows"]
 means.iloc[:, 2:] = round_up(means.iloc[:, 2:], 2)
 table(means, formats=".2f")
-say(f"""
-The reported bound was below the true error on {(trials.bound < trials.error).sum()} of the
-{len(trials)} training sets. The bare share $k/n$ is no bound: it was too low on
-{worst_rate("share"):.0%} of one problem's training sets. The last two rows show once more that each
-counting of the copies is wrong somewhere.
-""")
+repeated, common = means.iloc[2], means.iloc[3]
+assert changed or (repeated["All rows"] < 0.5 and common["Distinct rows"] < 0.2)
 
 # %% [markdown]
-# > FIXME-PLACE FIXME f"Means over {repeats} training sets each."
+# > Means over the training sets of each problem.
+#
+# The reported bound survives, while the bare share $k/n$ is no bound. The last two rows show once
+# more that each counting of the copies is wrong somewhere.
 #
 # (certify-cover)=
 # ## On MNIST
 #
 # The walk works with any distance that was fixed without the training set, and a better distance
-# needs fewer prototypes. We take it on the pixels, and on the stroke features of the previous
-# chapter. One run is this function.
+# needs fewer prototypes. We take it on the pixels, and on the [stroke features](pac_bayes.py) that
+# we made for PAC-Bayes. One run is this function.
 
 # %% tags=["remove-input"]
 show_code(certify_cover)
@@ -515,7 +522,10 @@ print(f"test error {small['test_error']:.3f}")
 
 # %% [markdown]
 # The stored runs call it on all of MNIST. Their many tasks share the images, so they pass strokes
-# that [`as_strokes`](pac_bayes.py) has computed beforehand.
+# that [`as_strokes`](pac_bayes.py) has computed beforehand. They also share the bill of the
+# PAC-Bayes bounds: each has the same small $\delta$, which pays for the feature maps, tasks and
+# methods that we tried. As there, we take the images for independent draws, and assume that our
+# early trials on the training images only chose among the designs that we pay for.
 
 # %% tags=["hide-input"]
 runs = results("certificates", scale).set_index(["method", "task"])
@@ -532,25 +542,30 @@ table(
     ),
     run_of("certificates", scale),
 )
-classical = classical_bound(strokes.prototypes, strokes.examples)
-say(f"""
-These bounds share the bill of the previous chapter: each has $\\delta$ = {DELTA:.1e}, which pays
-for the feature maps, tasks and methods that we tried, under the assumption about our early trials
-that was stated there. On the very pixels where Theorem 3.2 says nothing about any network, counting
-gives {up(pixels.bound)} for the nearest prototype. So the new argument says something even without
-the new features. The features then bring the bound down to {up(strokes.bound)}, which is
-{strokes.bound / strokes.test_error:.1f} times the test error. The classical bound for the same
-prototypes would be {up(classical)}, even with the whole of $\\delta$.
-
-Once more, a held-out set does better. On the same features and with the same $\\delta$, the support
-vector machine of the previous chapter gets {up(held_out.bound)} from a sixth of the training set.
-The prototypes earn their place by saying what the error depends on: how many examples it takes to
-mark out the classes.
-""")
-assert held_out.bound < strokes.bound
+assert changed or 1.8 < strokes.bound / strokes.test_error < 2.2
 
 # %% [markdown]
-# > FIXME-PLACE FIXME f"All ten digits of MNIST, from {strokes.examples:,.0f} examples."
+# > All ten digits of MNIST, from 60,000 examples.
+#
+# The first row is on the very pixels where Theorem 3.2 says nothing about any network. So the new
+# argument says something even without the new features. The strokes then bring the bound down to
+# about twice the test error.
+#
+# Let us set two other bounds beside it. One is the classical bound for the same prototypes, to
+# which we grant the whole of $\delta = 0.05$. The other comes from holding out a sixth of the
+# training set, for a support vector machine on the same strokes and with the same small $\delta$.
+
+# %%
+classical = classical_bound(strokes.prototypes, strokes.examples)
+print(f"classical bound   {up(classical)} with δ = {delta}")
+print(f"compression bound {up(strokes.bound)} with δ = {DELTA:.1e}")
+print(f"held-out set      {up(held_out.bound)} with δ = {DELTA:.1e}")
+assert changed or held_out.bound < strokes.bound < classical / 3
+
+# %% [markdown]
+# The classical bound is over three times as large, and once more a held-out set does best. The
+# prototypes earn their place by saying what the error depends on: how many examples it takes to
+# mark out the classes.
 #
 # We call the bound useful if it is at most 0.09, a limit that is set with our bounds in view. The
 # empty rival is again the classifier that always answers the largest class, with the
@@ -575,12 +590,12 @@ print(f"a constant answer has an error of at most {up(blind)}")
 # :::
 
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 def useful(bound):
     return bound <= 0.09
 
 
-assert not useful(pixels.bound)
+assert changed or not useful(pixels.bound)
 verdict(
     "later",
     "A cover on MNIST",
@@ -612,22 +627,28 @@ table(
     run_of("certificates", scale),
     formats=["", ".3f", ".3f", ".4f"],
 )
-say(f"""
-The cover has the lower *bound* on {(cover.bound < weights.bound).sum()} of the {len(cover)} tasks,
-and the lower *test error* on {(cover.test_error < weights.test_error).sum()}. The classifier with
-the better guarantee need not be the better classifier. MNIST also suits the cover, because its
-labels are nearly all right. Exercise 2 shows what wrong ones do.
-""")
 
 # %% [markdown]
-# > FIXME-PLACE The 45 pairs of digits, and 0 to 4 against 5 to 9.
+# > The 45 pairs of digits, and 0 to 4 against 5 to 9.
+#
+# The cover has the better bounds and the worse test errors. We can also count task by task.
+
+# %%
+wins = (cover[["bound", "test_error"]] < weights[["bound", "test_error"]]).sum()
+print(f"the cover's bound is lower on {wins.bound} of {len(cover)} tasks")
+print(f"its test error is lower on {wins.test_error}")
+assert changed or (wins.bound == len(cover) and wins.test_error < len(cover) / 4)
+
+# %% [markdown]
+# So the classifier with the better guarantee need not be the better classifier. MNIST also suits
+# the cover, because its labels are nearly all right. Exercise 2 shows what wrong ones do.
 #
 # ## What we learned
 #
 # The cover was a good idea with a costly requirement: that every ball be provably pure. Once we
 # count the balls instead, they may be as large as the labels allow, and the bound needs no gap and
 # no smoothness. The price is that it speaks of a classifier built by the walk. Any learner may take
-# the nearest prototype's place, and in [the next chapter](picked_network.py) a network does.
+# the nearest prototype's place, and next [a network does](picked_network.py).
 
 # %% [markdown]
 # :::{dropdown} Further statements in this chapter
@@ -665,6 +686,7 @@ for place in range(k):
     needed[place] = (answers != y).any()
 print(f"{needed.sum()} of {k} are left")
 print(f"classical bound {up(classical_bound(needed.sum(), n))}")
+assert changed or classical_bound(needed.sum(), n) > compression_bound(k, n)
 
 # %% [markdown]
 # :::{admonition} Exercise 2
@@ -686,3 +708,4 @@ print(f"classical bound {up(classical_bound(needed.sum(), n))}")
 noisy = np.where(rng.random(n) < 0.05, rng.integers(10, size=n), y)
 wrong, more = (noisy != y).sum(), len(walk(x, noisy)) - k
 print(f"{wrong} wrong labels cost {more} prototypes, or {more / wrong:.1f} each")
+assert changed or more > 3 * wrong
