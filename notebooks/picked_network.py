@@ -16,14 +16,14 @@
 #
 # **This is later work, in neither paper.** The method is the Pick-to-Learn algorithm of Paccagnan,
 # Campi and Garatti. Bounds through disagreement go back to Kääriäinen, and Bazinet, Zantedeschi and
-# Germain have joined the two for deep networks ([sources](../book/bibliography.md)). We prove what we
-# use. As in the [notation](../book/notation.md#notation-jin) of Jin et al. there are $n$ training examples, and a
-# bound may fail with a chance of $\delta = 0.05$.
+# Germain have joined the two for deep networks ([sources](../book/bibliography.md)). We prove what
+# we use. As in the [notation](../book/notation.md#notation-jin) of Jin et al. there are $n$
+# training examples, and a bound may fail with a chance of $\delta = 0.05$.
 
 # %% tags=["parameters"]
 scale = "stored"  # or "paper", to certify MNIST and Fashion-MNIST on this machine
-seed = 0
-repeats = 60  # training sets for each problem of the simulations
+seed = 0  # of the split, the first weights and the simulations
+repeats = 60  # training sets for each problem of the attacks, from 50 to 150
 
 # %% tags=["imports"]
 from hashlib import sha256
@@ -49,6 +49,8 @@ from booklib.experiments.picking import BASELINE, as_strip
 from booklib.experiments.registry import results
 from booklib.methods.constant_answer import constant_bound, digit_counts
 from booklib.pages.display import (
+    finding,
+    not_run,
     note_if_changed,
     panels,
     run_of,
@@ -128,6 +130,8 @@ n, R = len(x), 16
 run = list(rounds_of(x, y, learn, R))
 for picks, wrong, _ in run[::3]:
     print(f"{len(picks):3} picks + {len(wrong):3} wrong = {len(picks + wrong)}")
+sums = [len(picks + wrong) for picks, wrong, _ in run]
+assert changed or (sums[0] > 3 * sums[3] and max(sums[9:]) < 1.25 * min(sums))
 
 # %% [markdown]
 # At first each pick mends many mistakes, and the sum falls fast. Later a pick mends little more
@@ -135,9 +139,10 @@ for picks, wrong, _ in run[::3]:
 #
 # ## Why the bound still holds
 #
-# Fix the number of rounds for now. We reuse two words from the previous chapter. A set of examples
-# is **complete** if the rounds on just these count them all. Another example **disturbs** the set
-# if the rounds on the set and that one example count it.
+# Fix the number of rounds for now. We reuse two words from
+# [the walk](cover_certificate.py#walk-lemma). A set of examples is **complete** if the rounds on
+# just these count them all. Another example **disturbs** the set if the rounds on the set and that
+# one example count it.
 #
 # (rounds-lemma)=
 # :::{admonition} The bystanders of the rounds
@@ -195,7 +200,7 @@ def centring_on(images):
 
 
 check(
-    "the bystanders of the rounds",
+    "The bystanders of the rounds",
     ignores_bystanders(lambda images: learn),
     altered={
         "if the learner uses the data's mean": ignores_bystanders(centring_on)
@@ -296,7 +301,7 @@ for name, share in failures.items():
     print(f"{name:30} wrong on {share:.0%}")
 
 holds = failures <= delta
-check("the bound for a picked network", holds.iloc[0], altered=dict(holds[1:]))
+check("The bound for a picked network", holds.iloc[0], altered=dict(holds[1:]))
 
 # %% [markdown]
 # Each line gives the worse of the two problems. The bound survives, and each shortcut fails.
@@ -380,13 +385,14 @@ assert np.isclose(certified.bound_for(ordinary, x_test), epsilon + d)
 # %% [markdown]
 # The method `bound_for` in the last line does the same, and all three kinds of certified classifier
 # have it. We attack it where it is tight. The certified classifier is nearly perfect, and the other
-# one draws its threshold in the wrong place, which makes its error 0.2. A third is right on the
-# training inputs, which it has learned by heart, and a coin toss elsewhere.
+# one draws its threshold in the wrong place, which makes its error 0.2. For each training set we
+# compare them on twenty sets of 100 new inputs. A third classifier is right on the training inputs,
+# which it has learned by heart, and a coin toss elsewhere.
 
 
 # %%
 def attack_disagreement():
-    x, new = rng.random((4000, 1)), rng.random((100, 1))
+    x, new_sets = rng.random((4000, 1)), rng.random((20, 100, 1))
     y = (x[:, 0] > 0.5).astype(int)
     _, k, _, h = best_round(list(rounds_of(x, y, least_squares, 3)), len(x))
     epsilon = compression_bound(k, len(x), delta / 2 / 3)
@@ -394,17 +400,22 @@ def attack_disagreement():
     def f(points):
         return points[:, 0] > 0.7
 
-    seen = np.mean(h(new) != f(new))
+    d = np.array([disagreement_limit(h, f, new) for new in new_sets])
+    seen = np.array([np.mean(h(new) != f(new)) for new in new_sets])
     by_heart = disagreement_limit(h, lambda _: y, x)
     return {
-        "as it stands": epsilon + disagreement_limit(h, f, new) < 0.2,
-        "with the bare share for d": epsilon + seen < 0.2,
+        "as it stands": np.mean(epsilon + d < 0.2),
+        "with the bare share for d": np.mean(epsilon + seen < 0.2),
         "on the training inputs": epsilon + by_heart < 0.5,
     }
 
 
-holds = pd.DataFrame(attack_disagreement() for _ in range(repeats)).mean() <= delta
-check("the disagreement bound", holds.iloc[0], altered=dict(holds[1:]))
+failures = pd.DataFrame(attack_disagreement() for _ in range(repeats)).mean()
+for name, share in failures.items():
+    print(f"{name:30} wrong on {share:.0%}")
+
+holds = failures <= delta
+check("The disagreement bound", holds.iloc[0], altered=dict(holds[1:]))
 
 # %% [markdown]
 # (certify-network)=
@@ -442,45 +453,52 @@ print(f"held out: error <= {up(hold_out(digits, learn, delta, seed)['bound'], 2)
 # %% [markdown]
 # For the stored runs there is a bill to pay. We shaped the network, the warps and the recipe by
 # trying them on the very training images that the bound is about. The folded list has every such
-# run. We pay for more designs than that, by dividing $\delta$ among them.
+# run.
 
 # %% tags=["hide-cell"]
-tried = designs_tried()
-table(tried, "Our own record.")
+table(designs_tried(), "Our own record of the runs on the training images.")
 
 # %% [markdown]
-# > The runs on the training images.
+# We pay for more designs than those and the stored ones together, by dividing $\delta$ among them.
+# The union bound needs a list that was fixed in advance, so **we assume that our trials did no more
+# than choose among that many designs** (see Exercise 2). We also take the images for independent
+# draws.
+
+# %%
+print(f"runs in the list      {len(designs_tried())}")
+print(f"designs paid for      {PAID_DESIGNS}")
+print(f"δ left for each bound {NETWORK_DELTA}")
 
 # %% tags=["hide-input"]
 runs = results("certificates", scale).set_index(["task", "method"])
-assert FASHION in runs.index, "fetch the clothes with `paperlib data fashion-mnist`"
-names = {TEN: "MNIST", FASHION: "Fashion"}
+names = {TEN: "MNIST", FASHION: "Fashion-MNIST"}
+missing = not_run(name for task, name in names.items() if task not in runs.index)
+tasks = [task for task in names if task in runs.index]
+picked = runs.xs("network", level="method").loc[tasks]
+held = runs.xs("holdout", level="method").loc[tasks]
 columns = {}
-for task, name in names.items():
-    picked, held = runs.loc[task, "network"], runs.loc[task, "holdout"]
-    counted = round(picked.loss * picked.examples)
-    columns[name] = {
+for task, row in picked.iterrows():
+    counted = round(row.loss * row.examples)
+    columns[names[task]] = {
         "Width, warp, steps": "{}, {:g}, {}".format(*NETWORKS[task][0]),
-        "Weights": f"{picked.weights:,.0f}",
-        "Picks": f"{picked.prototypes:,.0f}",
-        "Still wrong": f"{counted - picked.prototypes:,.0f}",
-        "**Bound**": f"**{up(picked.bound, 4)}**",
-        "Test error": f"{picked.test_error:.4f}",
-        "Bound from a held-out set": up(held.bound, 4),
+        "Weights": f"{row.weights:,.0f}",
+        "Picks": f"{row.prototypes:,.0f}",
+        "Still wrong": f"{counted - row.prototypes:,.0f}",
+        "**Bound**": f"**{up(row.bound, 4)}**",
+        "Test error": f"{row.test_error:.4f}",
+        "Bound from a held-out set": up(held.bound[task], 4),
     }
 table(
     pd.DataFrame(columns).reset_index(names="Picked CNN"),
     run_of("certificates", scale),
 )
-mnist, fashion = (runs.loc[task, "network"] for task in names)
-assert all(
-    runs.bound[task, "holdout"] < runs.bound[task, "network"] for task in names
-)
+mnist = picked.loc[TEN]
+assert changed or 200 < mnist.prototypes < min(600, picked.prototypes[FASHION] / 5)
+assert changed or (held.bound < picked.bound).all()
 
 # %% [markdown]
-# > FIXME-PLACE FIXME f"All ten classes, from 60,000 images. Each bound has δ = 0.05 /
-# > {PAID_DESIGNS}, which pays " f"for the {len(tried)} runs of the list and for the stored ones.
-# > The held-out set judges the " "same layers, trained on all of the other five sixths."
+# > All ten classes, from 60,000 images. The held-out set judges the same layers, trained on all of
+# > the other five sixths.
 #
 # A few hundred digits, fewer than one in a hundred, are enough to teach the network nearly all the
 # others. The clothes need far more picks and leave far more mistakes, and the bound says so. On
@@ -493,10 +511,13 @@ assert all(
 # Clopper-Pearson limit for its mistakes on the same training set.
 
 # %%
-of_digits = digit_counts(runs.examples[:, "cover"][PAIRS])
-of_clothes = [6000] * 10  # its classes are equally large
-blind = [constant_bound(each, NETWORK_DELTA) for each in (of_digits, of_clothes)]
-print(f"a constant answer: at most {up(blind[0])} and {up(blind[1])}")
+class_sizes = {
+    TEN: digit_counts(runs.examples[:, "cover"][PAIRS]),
+    FASHION: [6000] * 10,  # its classes are equally large
+}
+blind = {task: constant_bound(class_sizes[task], NETWORK_DELTA) for task in tasks}
+for task in tasks:
+    print(f"a constant answer on {names[task]}: error <= {up(blind[task], 4)}")
 
 
 # %% [markdown]
@@ -508,28 +529,29 @@ print(f"a constant answer: at most {up(blind[0])} and {up(blind[1])}")
 #
 # **Claim.** A network that picks its training set has a useful bound, with nothing held out.
 #
-# **Rule.** The bounds are at most 0.02 and 0.16.
+# **Rule.** The bound is at most 0.02 on MNIST, and at most 0.16 on Fashion-MNIST.
 # :::
 
 
-# %% tags=["remove-input"]
-def useful(on_digits, on_clothes):
-    return on_digits <= 0.02 and on_clothes <= 0.16
+# %% tags=["hide-input"]
+def useful(bounds):
+    return all(bounds[task] <= {TEN: 0.02, FASHION: 0.16}[task] for task in tasks)
 
 
-held = [up(runs.bound[task, "holdout"], 4) for task in names]
+def on_each(bounds):
+    return " and ".join(f"{up(bounds[task], 4)} on {names[task]}" for task in tasks)
+
+
 verdict(
     "later",
     "A network on MNIST",
-    ours=f"""A CNN on raw pixels, with a design that was tuned on these sets, has an error of at
-    most {up(mnist.bound, 4)} on MNIST's ten digits, and {up(fashion.bound, 4)} on Fashion-MNIST.
-    Its test errors are {mnist.test_error:.4f} and {fashion.test_error:.4f}.""",
-    agrees=useful(mnist.bound, fashion.bound),
-    rivals={
-        f"A constant answer has {up(blind[0])} and {up(blind[1])}": useful(*blind)
-    },
+    ours=f"""A CNN on raw pixels, with a design that was tuned on the same images, has an error of
+    at most {on_each(picked.bound)}.""",
+    agrees=useful(picked.bound),
+    rivals={f"A constant answer has {on_each(blind)}": useful(blind)},
     caveat=f"""We assume that our trials on the training images only chose among the {PAID_DESIGNS}
-    designs that we pay for. A held-out set gives {held[0]} and {held[1]}.""",
+    designs that we pay for. A held-out set gives {on_each(held.bound)}.""",
+    not_run=missing,
 )
 
 # %% [markdown]
@@ -544,28 +566,29 @@ verdict(
 # too. Our small $\delta$ pays for these choices as well, under the same assumption.
 
 # %% tags=["hide-input"]
-others = {
-    "CNN, MNIST": runs.loc[TEN, "ordinary"],
-    "Dense, MNIST": runs.loc[TEN, "ordinary-dense"],
-    "CNN, Fashion": runs.loc[FASHION, "ordinary"],
+labels = {
+    (TEN, "ordinary"): "CNN, MNIST",
+    (TEN, "ordinary-dense"): "Dense, MNIST",
+    (FASHION, "ordinary"): "CNN, Fashion",
 }
+others = runs.reindex(list(labels))
 table(
     pd.DataFrame(
-        [
-            [name, row.loss, round_up(row.bound, 4), row.test_error]
-            for name, row in others.items()
-        ],
-        columns=["Network", "Disagrees on", "Bound", "Test error"],
+        {
+            "Network": list(labels.values()),
+            "Disagrees on": others.loss,
+            "Bound": round_up(others.bound, 4),
+            "Test error": others.test_error,
+        }
     ),
     run_of("certificates", scale),
     formats=".4f",
 )
-cnn, dense, on_clothes = others.values()
-assert cnn.test_error < mnist.test_error and cnn.bound > mnist.bound
+cnn, dense = others.iloc[0], others.iloc[1]
+assert changed or (cnn.test_error < mnist.test_error and cnn.bound > mnist.bound)
 
 # %% [markdown]
-# > FIXME-PLACE Bounds through the disagreement with the picked CNN. Only the last column counts
-# > mistakes.
+# > Bounds through the disagreement with the picked CNN. Only the last column counts mistakes.
 #
 # Ordinary networks now have bounds that mean something. But notice the price. The ordinary CNN is
 # *better* than the picked one, and its bound is *worse*. Without labels we cannot tell who is right
@@ -586,22 +609,23 @@ assert cnn.test_error < mnist.test_error and cnn.bound > mnist.bound
 # :::
 
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 def carried_over(bound):
     return bound <= 0.03
 
 
-assert not carried_over(min(dense.bound, on_clothes.bound))
+assert changed or not carried_over(others.bound.iloc[1:].min())
 verdict(
     "later",
     "An ordinary network on MNIST",
-    ours=f"""The error is at most {up(cnn.bound, 4)} for an ordinary CNN, and {up(dense.bound, 4)}
-    for the dense network of Table K.3. On Fashion-MNIST the CNN gets {up(on_clothes.bound, 4)}.""",
+    ours=f"""The error on MNIST is at most {up(cnn.bound, 4)} for an ordinary CNN, and
+    {up(dense.bound, 4)} for the dense network of Table K.3.""",
     agrees=carried_over(cnn.bound),
-    rivals={f"A constant answer has {up(blind[0])}": carried_over(blind[0])},
-    caveat=f"""The other two bounds are above that limit. All rest on the picked network's bound,
-    and on the same assumption for the test images too. A held-out set gives {held[0]} for the CNN
-    on MNIST, but needs labels that the network has not seen.""",
+    rivals={f"A constant answer has {up(blind[TEN], 4)}": carried_over(blind[TEN])},
+    caveat=f"""The dense network misses that limit, and so does our CNN on Fashion-MNIST. All these
+    bounds rest on the picked network's, and on the same assumption for the test images too. A
+    held-out set gives {up(held.bound[TEN], 4)} for the CNN on MNIST, but needs labels that the
+    network has not seen.""",
 )
 
 # %% [markdown]
@@ -690,19 +714,16 @@ show(
     "The bound falls as the network widens, and rises with the spoiled labels",
     run_of("picking", scale),
 )
-if scale == "stored":
-    assert (
-        wide.bound.is_monotonic_decreasing
-        and wide.picks.is_monotonic_decreasing
-        and 45 < wide.weights.max() / wide.weights.min() < 50
-    )
-    assert (noisy.bound - noisy.test_error).between(0, 0.02).all()
-    assert (noisy.spoiled_picks <= noisy.spoiled * noisy.picks).all()
-    assert noisy.clean_error.max() < 0.05
+assert changed or wide.bound.is_monotonic_decreasing
+assert changed or wide.picks.is_monotonic_decreasing
+assert changed or 45 < wide.weights.max() / wide.weights.min() < 50
+assert changed or (noisy.bound - noisy.test_error).between(0, 0.02).all()
+assert changed or (noisy.spoiled_picks <= noisy.spoiled * noisy.picks).all()
+assert changed or noisy.clean_error.max() < 0.05
 
 # %% [markdown]
-# > FIXME-PLACE One run for each point. To the right of the dotted line, the network has more
-# > weights than there are examples.
+# > One run for each point. To the right of the dotted line, the network has more weights than there
+# > are examples.
 #
 # The bound passes both. On the left, the number of weights grows almost fiftyfold, to four times
 # the number of examples, and the bound *falls*: in these runs, a wider network needs fewer picks.
@@ -714,10 +735,18 @@ if scale == "stored":
 
 # %% [markdown]
 # ## What we learned
-#
-# A network with all its layers trained can come with a bound, from its training set alone, and on
-# MNIST that is below two percent. Unlabelled inputs then carry that bound over to any other
-# classifier, at the price of how often the two disagree.
+
+# %% tags=["remove-input"]
+assert changed or held.bound[TEN] < mnist.bound < 0.02
+if not changed:
+    finding(f"""**Later tools can guarantee a low error for a fully trained network.** On MNIST's
+    ten digits ours is at most {up(100 * mnist.bound, 1)}%, with {1 - delta:.0%} confidence, if we
+    allowed enough for tuning on that set. A held-out test set still guarantees more.""")
+
+# %% [markdown]
+# The bound comes from the training set alone, by counting the network's picks and its mistakes.
+# Unlabelled inputs then carry it over to any other classifier, at the price of how often the two
+# disagree.
 #
 # **What this explains.** The network generalizes because the data is redundant *for this learner*:
 # a few hundred examples, and the warps, lead it to the right answer on nearly all the rest. A
@@ -779,7 +808,7 @@ k_mnist = round(mnist.loss * mnist.examples)
 for designs in (PAID_DESIGNS, 1e6, 1e12):
     paid = compression_bound(k_mnist, 60_000, delta / 64 / designs)
     print(f"{designs:.0e} designs: error <= {up(paid, 4)}")
-    assert paid < 0.02
+    assert changed or paid < 0.02
 
 # %% [markdown]
 # :::{admonition} Exercise 3
