@@ -13,8 +13,8 @@
 # After this chapter you can compare the book's bounds fairly, tell a measure that *bounds* the
 # error from one that merely *follows* it, and find your way into the later literature.
 #
-# We use the letters of both halves: the [notation](../book/notation.md#notation-jin) of Jin et al., and
-# [Bartlett's](../book/notation.md#notation-bartlett). Here is what we have met.
+# We use the letters of both halves: the [notation](../book/notation.md#notation-jin) of Jin et al.,
+# and [Bartlett's](../book/notation.md#notation-bartlett). Here is what we have met.
 #
 # | Bound | Rests on | Pays for |
 # |---|---|---|
@@ -26,11 +26,9 @@
 
 # %% tags=["parameters"]
 scale = "stored"  # or "paper", to train on MNIST on this machine
-seed = 0
+seed = 0  # of the small digits' split, their networks and the random rivals
 
 # %% tags=["imports"]
-from functools import partial
-
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
@@ -60,7 +58,6 @@ from booklib.pages.display import (
     note_if_changed,
     panels,
     run_of,
-    say,
     show,
     show_code,
     table,
@@ -69,7 +66,7 @@ from booklib.pages.display import (
 )
 from booklib.pages.verdicts import verdict
 from paperlib.datasets.split import Split
-from paperlib.reporting.rounding import outward, round_down
+from paperlib.reporting.rounding import outward, round_down, round_up
 from paperlib.reporting.style import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, SKY
 
 use_style()
@@ -106,17 +103,23 @@ show_code(ordinary_network, jin_bound)
 show_code(same_task)
 
 # %% [markdown]
-# We run it on the zeros and ones among scikit-learn's small digits.
+# We run it on the zeros and ones among scikit-learn's small digits. Every bound is rounded up. The
+# best case for Jin et al. is rounded down, since it says how low their bound could possibly be.
 
 # %%
 digits = load_table("digits", seed)
-for row in same_task(digits.only([0, 1]), steps=300, seed=seed, device="cpu"):
-    print(f"{row['method']:18} about {row['bound']:.2g}")
-    assert (row["bound"] < 0.5) == (row["method"] == "held-out")
+race = same_task(digits.only([0, 1]), steps=300, seed=seed, device="cpu")
+jin, free, tested, at_best, budget = (row["bound"] for row in race)
+print(f"Jin et al., ordinary network {up(jin, 1)}")
+print(f"Bartlett, ordinary network   {up(free, 1)}")
+print(f"Jin et al., at best          {round_down(at_best, 1)}")
+print(f"Bartlett, under a budget     {up(budget, 1)}")
+print(f"held-out set                 {up(tested, 2)}")
+assert changed or tested < 0.5 < min(jin, free, at_best, budget)
 
 # %% [markdown]
-# The first two lines are the two papers on the ordinary network, and the last two are their best
-# cases. None beats a coin. The middle line does, by counting mistakes on the held-out images.
+# Neither paper beats a coin, on the ordinary network or at its best. The last line does, by
+# counting the ordinary network's mistakes on the test images.
 #
 # (league-table)=
 # ## The league table
@@ -135,12 +138,12 @@ source = "Stored runs." if scale == "stored" else "Run on this machine."
 all_digits = results("mnist_certificates", scale).iloc[0]
 titles = {"0v1": "0 v 1", "4v9": "4 v 9", HALVES: "0–4 v 5–9"}
 titles |= {TEN: "Ten digits", FASHION: "Fashion"}
-JIN, FLOOR = "Jin et al., ordinary network", "Jin et al., at best"
+JIN, AT_BEST = "Jin et al., ordinary network", "Jin et al., at best"
 FREE, BUDGET = "Bartlett, ordinary network", "Bartlett, under a budget"
 papers = {
     JIN: same.bound["theorem-3.2"],
     FREE: same.bound["l1-free"],
-    FLOOR: same.bound["theorem-3.2-floor"],
+    AT_BEST: same.bound["theorem-3.2-floor"],
     BUDGET: same.bound["l1-budget"],
 }
 methods = {
@@ -157,34 +160,29 @@ league = pd.DataFrame(
     papers | {name: later.bound[method] for method, name in methods.items()}
 ).T.reindex(columns=list(titles))
 league.loc[JIN, TEN] = all_digits.mean_distance / all_digits.lower
-league.loc[FLOOR, TEN] = all_digits.mean_distance / (all_digits.empirical_gap / 2)
+league.loc[AT_BEST, TEN] = all_digits.mean_distance / (all_digits.empirical_gap / 2)
 printed = published.later_work().reindex(columns=list(titles))
 
-
-def cells(bounds, form):
-    return ["–" if np.isnan(bound) else form(bound) for bound in bounds]
-
-
-rows = [
-    [
-        name,
-        *cells(bounds, partial(outward, up=name != FLOOR)),
-    ]  # a floor rounds down
-    for name, bounds in league.iterrows()
-]
-rows += [
-    [f"*{name}*", *cells(bounds, "*{}*".format)]
-    for name, bounds in printed.iterrows()
-]
-table(pd.DataFrame(rows, columns=["Bound on the error", *titles.values()]), source)
+cells = league.map(outward, up=True, na_action="ignore").astype(object)
+cells.loc[[AT_BEST]] = league.loc[[AT_BEST]].map(
+    outward, up=False, na_action="ignore"
+)
+italics = printed.map("*{}*".format, na_action="ignore").rename("*{}*".format)
+cells = pd.concat([cells, italics]).fillna("–").rename(columns=titles)
+table(cells.reset_index(names="Bound on the error"), source)
 
 # %% [markdown]
 # > Our rows are on raw pixels, unless they say strokes. A dash marks a bound that does not apply or
-# > was not run. Bartlett's rows are our certificate, with δ = 0.05. Our later rows keep the small δ
-# > of their chapters, and their assumption about tuning on these images. The rows for Jin et al.
-# > assume the largest gap that the training set allows, and estimate the cover from the test
-# > images; on ten digits their network is that of Figure 6. Theorem 3.2 applies only to a network
-# > that fits every training label.
+# > was not run. The row "at best" is rounded down, and our other rows are rounded up.
+#
+# The rows do not all rest on the same things.
+#
+# - **Jin et al.** We assume the largest gap that the training set allows, and estimate the cover
+#   from the test images. On ten digits the network is that of their Figure 6. Theorem 3.2 applies
+#   only to a network that fits every training label.
+# - **Bartlett.** These rows are our certificate, with $\delta = 0.05$.
+# - **Our later rows** keep the small $\delta$ of their chapters, and their assumption about tuning
+#   on these images.
 
 # %% tags=["hide-input"]
 both = pd.concat([league, printed])
@@ -204,21 +202,21 @@ show(
     "A row of marks for each bound: the papers' lie far to the right, the held-out sets leftmost",
     source,
 )
-jin, free, floor, budget = (league.loc[name] for name in papers)
+jin, free, at_best, budget = (league.loc[name] for name in papers)
 held_out = league.index.str.startswith("Held-out")
-assert min(jin.min(), free.min(), floor.min()) > 1 and (budget < 0.5).sum() == 1
-assert (league.iloc[len(papers) :].max() < 0.5).all()
 beaten = league[held_out].min() > league[~held_out].min()
-assert beaten[beaten].index.tolist() == ["0v1"]
-assert league[~held_out][TEN].idxmin() == "Picked CNN"
+assert changed or min(jin.min(), free.min(), at_best.min()) > 1
+assert changed or budget[budget < 0.5].index.tolist() == ["0v1"]
+assert changed or (league.iloc[len(papers) :].max() < 0.5).all()
+assert changed or beaten[beaten].index.tolist() == ["0v1"]
+assert changed or league[~held_out][TEN].idxmin() == "Picked CNN"
 for name in ("PAC-Bayes", "Prototypes"):
-    assert (
-        league.loc[f"{name}, pixels"] - league.loc[f"{name}, strokes"]
-    ).min() > 0
+    gain = league.loc[f"{name}, pixels"] - league.loc[f"{name}, strokes"]
+    assert changed or gain.min() > 0
 
 # %% [markdown]
-# > FIXME-PLACE The same table as a picture. Further left is better, and a mark in the grey region
-# > says nothing at all. Below the black line are the published figures.
+# > The same table as a picture. Further left is better, and a mark in the grey region says nothing
+# > at all. Below the black line are the published figures.
 #
 # Start at the top. On an ordinary network, **neither bound says anything on a task that we tried**,
 # since no error can exceed 1. At their best they part. Theorem 3.2 stays above 1 for every possible
@@ -233,8 +231,8 @@ for name in ("PAC-Bayes", "Prototypes"):
 # Do not read the published rows as a race that we have won. Each has its own confidence, its own
 # network and its own share of the training images. Dziugaite and Roy and Pérez-Ortiz et al. bound a
 # network with random weights, and Lotfi et al. one whose weights are compressed. The list is also
-# no survey: it has the figures that we could [open a source for](../book/bibliography.md), and tighter
-# ones have been reported.
+# no survey: it has the figures that we could [open a source for](../book/bibliography.md), and
+# tighter ones have been reported.
 #
 # **The held-out set wins**, on every task but the easiest. There hardly any mistakes are made, and
 # what limits it is that it has only a sixth of the examples to count on. So if all you need is a
@@ -246,17 +244,15 @@ for name in ("PAC-Bayes", "Prototypes"):
 #
 # For the verdict, beating a coin is not enough. Where one class is the larger, a classifier that
 # always answers it does that without looking. So a bound must be below that classifier's error.
-# Here are its errors on the three training sets, with their Clopper-Pearson limits. The rule is
-# within reach of the ordinary networks: a count of their mistakes on the test images meets it.
+# Here are its errors on the three training sets, with their Clopper-Pearson limits. The ordinary
+# networks are good enough for this rule: a count of their mistakes on the test images meets it.
 
 # %%
 counts = digit_counts(later.examples["cover"][PAIRS])
 sides = {"0v1": counts[[0, 1]], "4v9": counts[[4, 9]]}
 sides = pd.Series(sides | {HALVES: counts.reshape(2, 5).sum(axis=1)})
-blind_error, blind = (
-    sides.map(constant_error),
-    sides.apply(constant_bound, delta=0.05),
-)
+blind_error = sides.map(constant_error)
+blind = sides.apply(constant_bound, delta=0.05)
 for task in sides.index:
     print(f"{task:8} error {blind_error[task]:.3f}, at most {up(blind[task])}")
 
@@ -272,20 +268,19 @@ for task in sides.index:
 # :::
 
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 def shows_learning(bounds):
     return (bounds[sides.index] < blind_error).any()
 
 
-assert shows_learning(same.bound["held-out"])
+assert changed or shows_learning(same.bound["held-out"])
 verdict(
     "ours",
     "Both papers on one network",
-    ours=f"""The least bound over three tasks is {outward(jin[sides.index].min(), up=True)} by
-    Theorem 3.2 of Jin et al., which applies on {jin[sides.index].count()} of them. By our estimate
-    of the cover, no network could take it below {outward(floor.min(), up=False)}. The least is
-    {outward(free.min(), up=True)} by our certificate for Bartlett's idea. A bound above 1 says
-    nothing.""",
+    ours=f"""Over three tasks, the least bound is {outward(free.min(), up=True)} by our certificate
+    for Bartlett's idea, and {outward(jin[sides.index].min(), up=True)} by Theorem 3.2 of Jin et
+    al., which applies on {jin[sides.index].count()} of them. By our estimate of the cover, no
+    network could take that theorem below {outward(at_best.min(), up=False)}.""",
     agrees=shows_learning(jin) or shows_learning(free),
     rivals={
         f"A constant answer has {up(blind.min())} at best": shows_learning(blind)
@@ -293,12 +288,13 @@ verdict(
 )
 
 # %% [markdown]
-# ## Every bound in one picture
+# ## How far is a bound from the truth?
 #
-# A bound should be low, and it should be close to the truth. In the next figure each mark is one
-# classifier on one MNIST task. Its place from left to right is its error on the test images, which
-# stands in for the true error, and its height is its bound. A perfect bound would lie on the
-# diagonal. Marks in the grey region say less than a coin.
+# A bound should be low, and it should be close to the truth. The next figure sets nine kinds of
+# bound against the errors that they bound. Each mark is one bound for one classifier on an MNIST
+# task. Its place from left to right is the classifier's error on the test images, which stands in
+# for the true error, and its height is the bound. A perfect bound would lie on the diagonal. The
+# grey region begins at 1/2, which is the error of a coin on two classes.
 #
 # For Jin et al., Theorem 3.2 stands for all their bounds. [Theorem 3.4](bounds.py#jin-theorem-3-4)
 # is derived from it. [Proposition 3.1](bounds.py#jin-proposition-3-1) has the same form, with a
@@ -309,7 +305,7 @@ verdict(
 # [took on every pair of digits](certificate.py#mnist-certificate).
 
 # %% tags=["hide-input"]
-assert 0.5 < floor["0v1"] / 2 < 1 and floor.idxmin() == "0v1"
+assert changed or (0.5 < at_best["0v1"] / 2 < 1 and at_best.idxmin() == "0v1")
 runs = results("both_papers", scale)
 pairs = results("digit_pairs", scale)
 pairs["covering"] = pairs.margin_error + pairs.covering_gap
@@ -348,45 +344,56 @@ families = [
     ("held-out set", "*", "black", [on_same("held-out"), *ours("holdout")]),
 ]
 plt.figure(figsize=(4.2, 5.2))
-plt.axhspan(0.5, 1e4, color=GREY, alpha=0.13, lw=0)
+plt.axhspan(0.5, 1e5, color=GREY, alpha=0.13, lw=0)
 diagonal = np.geomspace(1e-3, 0.6)
 plt.plot(diagonal, diagonal, color=GREY, lw=1)
 for name, marker, colour, parts in families:
     plt.plot(*marks(*parts), marker, color=colour, ms=4, alpha=0.8, label=name)
 plt.xscale("symlog", linthresh=1e-3, linscale=0.4)
 plt.xticks([0, 0.001, 0.01, 0.1], ["0", "0.001", "0.01", "0.1"])
-plt.gca().set(yscale="log", xlim=(-2e-4, 0.6), ylim=(1e-3, 1e4))
+plt.gca().set(yscale="log", xlim=(-2e-4, 0.6), ylim=(1e-3, 1e5))
 plt.gca().set(xlabel="test error", ylabel="bound on the error")
 plt.gcf().legend(
     loc="outside upper center", ncols=2, columnspacing=0.6, handletextpad=0.1
 )
 show(
-    "Bounds against test errors: the papers' own lie far above 1, the later ones near the diagonal",
+    "Nine kinds of bound against the test error, in layers from the diagonal to far above 1",
     source,
-    save_as="every_bound",
 )
 points = {name: marks(*parts) for name, *_, parts in families}
-typical = {
-    name: np.nanmedian(bound[error > 0] / error[error > 0])
-    for name, (error, bound) in points.items()
-}
-errors, bounds = np.concatenate(list(points.values()), axis=1)
-say(f"""
-Of the {np.isfinite(bounds).sum()} marks, {(bounds < errors).sum()} lie below the diagonal. They
-form layers. The bound of Jin et al. is typically {typical["Jin et al."]:,.0f} times the test error,
-and our certificate for Bartlett's idea, on ordinary networks,
-{typical["ℓ₁, ordinary"]:.0f} times. Under a budget the factor
-is {typical["ℓ₁ budget, Rademacher"]:.0f}, partly because those networks are worse: their marks lie
-to the right. PAC-Bayes has a factor of {typical["PAC-Bayes"]:.0f}, the prototypes one of
-{typical["prototypes"]:.0f} and the picked CNN one of {typical["picked CNN"]:.0f}, for classifiers
-that are good. Below the grey region, a classifier was either built for its bound, or is judged on
-images that it has not seen. These factors are no race: most of the ordinary networks learn from
-{BASELINE["n"]:,} shrunken images, and the other classifiers from many thousands at full size.
-""")
 
 # %% [markdown]
-# > FIXME-PLACE The book's bounds on MNIST, with both axes logarithmic. The ordinary networks are
-# > those of the table above and of the next section.
+# > A selection of the book's bounds on MNIST. Both axes are logarithmic, except for test errors
+# > below 0.001. The two papers are applied to the ordinary networks of the three two-class tasks
+# > above and of the next section. Among the bounds left out are the held-out sets on strokes,
+# > Theorem 3.2 on ten digits, and the sweeps of the PAC-Bayes network and the picked CNN.
+#
+# The marks form layers. To measure their heights, we divide each bound by its test error, where
+# that is not 0, and take the median for each kind.
+
+# %%
+factors = {}
+for name, (error, bound) in points.items():
+    factors[name] = np.nanmedian(bound[error > 0] / error[error > 0])
+    print(f"{name:22}{factors[name]:6,.0f} times the test error")
+
+error, bound = np.concatenate(list(points.values()), axis=1)
+below, total = (bound < error).sum(), np.isfinite(bound).sum()
+print(f"below the diagonal: {below} of {total} marks")
+assert changed or (below == 0 and np.nanmax(bound) < 1e5)
+assert changed or (factors["Jin et al."] > 2000 and factors["ℓ₁, ordinary"] > 200)
+assert changed or max(list(factors.values())[3:]) < 15
+
+# %% [markdown]
+# No mark lies below the diagonal. On ordinary networks, the bound of Jin et al. is typically
+# thousands of times too large, and our certificate for Bartlett's idea hundreds of times. Under a
+# budget the Rademacher route comes far closer, partly because those networks are worse: their marks
+# lie to the right. The later bounds have small factors too, and for classifiers that are good.
+# Below the grey region, a classifier was either built for its bound, or is judged on images that it
+# has not seen.
+#
+# These factors are no race. Most of the ordinary networks learn from 1,000 shrunken images, and the
+# other classifiers from many thousands at full size.
 #
 # ## Measures that follow the error
 #
@@ -450,21 +457,17 @@ for wrong in (0.0, 0.1, 0.3):
 columns = ["Wrong labels", "Training error", "Test error", "Section 5", "ℓ₂ path"]
 small = pd.DataFrame(rows, columns=columns)
 table(small, formats=[*[".2f"] * 3, ".0e", ".1f"])
+rise = small.iloc[-1] / small.iloc[0]
+assert changed or (small["Training error"].max() < 0.05 and rise.iloc[2:].min() > 4)
 
 # %% [markdown]
 # > Odd against even on 400 small digits.
-
-# %% tags=["remove-input"]
-rise = small.iloc[-1] / small.iloc[0].where(small.iloc[0] > 0)
-assert small["Training error"].max() < 0.05 and rise.iloc[2:].min() > 1
-say(f"""
-The three networks have the same shape and fit their labels about equally well, so neither the
-number of weights nor the training error can tell them apart. The norms can. From the first row to
-the last, the test error grows by a factor of {rise["Test error"]:.0f} and the path norm by one of
-{rise["ℓ₂ path"]:.0f}: memorizing takes large weights.
-""")
-
-# %% [markdown]
+#
+# The three networks have the same shape and fit their labels about equally well, so neither the
+# number of weights nor the training error can tell them apart. The norms can. From the first row to
+# the last, the test error grows several times over, and so do both norms: memorizing takes large
+# weights.
+#
 # Wrong labels are only one way to change the error. For the stored experiment, the task is odd
 # against even on MNIST at 14 × 14 pixels. We start from one hidden layer of 32 tanh units and 1,000
 # true labels, and change one thing at a time, with ten seeds each. A seed draws the training set
@@ -533,6 +536,37 @@ show(
 # %% [markdown]
 # > Means of ten seeds. A perfect measure would follow the black line.
 #
+# The figure shows everything relative to the starting network. Here are the test errors themselves,
+# in the same order.
+
+# %%
+error = {axis: mean.test_error for axis, mean in means.items()}
+for axis, errors in error.items():
+    print(f"{names[axis]:13}", *(f"{value:.3f}" for value in errors))
+assert changed or np.ptp(error["width"]) < 0.01 < np.ptp(error["depth"]) < 0.03
+assert changed or error["wrong"].is_monotonic_increasing
+assert changed or error["n"].is_monotonic_decreasing
+
+# %% [markdown]
+# Wrong labels raise the error a lot, and more examples lower it. The width hardly moves it, which
+# is the puzzle that both papers began with. Depth raises it a little, so let us see by what factor
+# each measure grows from one hidden layer to four.
+
+# %%
+growth = means["depth"].iloc[-1] / means["depth"].iloc[0]
+for column, name in ({"test_error": "Test error"} | measures).items():
+    print(f"{name:17}{growth[column]:.3g}")
+too_fast = growth[list(measures)] > 2 * growth.test_error
+assert changed or (too_fast.drop("l2_path").all() and growth.l2_path < 1)
+assert changed or growth[list(measures)].idxmax() == "spectral"
+assert changed or growth.roughness > growth.spectral_product / 3
+
+# %% [markdown]
+# All measures but one grow far too much. The worst is the formula of Section 5, with its factor
+# $h_i$ for each layer, and the exception is the $\ell_2$ path norm, which falls. Our $1/\delta_f$,
+# at its fixed $\epsilon$, grows too. So a good part of the spectral product's growth is real, and
+# no fault of Equation 3.
+#
 # To put a number on "follows", we use the **rank correlation**. It is +1 if a measure sorts the
 # networks of a sweep in the same order as the test error does, and −1 if it sorts them in the
 # opposite order.
@@ -563,48 +597,22 @@ table(
     ranks.map(lambda r: "–" if np.isnan(r) else f"{r:+z.1f}").reset_index(),
     run_of("later_norms", scale),
 )
-
-
-def listed(labels):
-    *most, last = list(labels) or ["none"]
-    return f"{', '.join(most)} and {last}" if most else last
-
-
-error = {axis: mean.test_error for axis, mean in means.items()}
-growth = means["depth"].iloc[-1] / means["depth"].iloc[0]
-assert np.ptp(error["width"]) < 0.02 and growth.l2_path < 1 < growth.test_error
-assert ranks.Noise.min() > 0.5
-assert growth[list(measures)].drop("l2_path").min() > 2 * growth.test_error
-say(f"""
-**Width** hardly moves the error, which stays between {error["width"].min():.3f} and
-{error["width"].max():.3f}. That is the puzzle that both papers began with, and it leaves this
-column little to rank.
-
-**Depth** raises the error a little, and all measures but one far too much. From one hidden layer to
-four, the error grows by a factor of {growth.test_error:.1f}. The spectral product grows by
-{growth.spectral_product:.1f}, the ℓ₁ certificate by {growth.bartlett_bound:.0f}, and the formula of
-Section 5, with its factor $h_i$ for each layer, by about $10^{{{np.log10(growth.spectral):.0f}}}$.
-The exception is the $\\ell_2$ path norm, which falls. Our $1/\\delta_f$, at its fixed $\\epsilon$,
-grows by {growth.roughness:.1f}, so a good part of the product's growth is real, and no fault of
-Equation 3.
-
-**Wrong labels** raise the error from {error["wrong"].iloc[0]:.2f} to {error["wrong"].iloc[-1]:.2f},
-and every measure that applies follows, the weakest with a correlation of
-{ranks.Noise.min():.1f}.
-
-**More examples** lower the error from {error["n"].iloc[0]:.2f} to {error["n"].iloc[-1]:.2f}, and
-here the measures disagree. With a correlation of at least 0.5, these follow it down:
-{listed(ranks.index[ranks.Data >= 0.5])}. These move the wrong way:
-{listed(ranks.index[ranks.Data < 0])}. Fitting more examples can take larger weights, even as
-the error falls. A norm is only the numerator of a bound, though, and Exercise 1 supplies the
-denominator.
-""")
+follow, oppose = ranks.index[ranks.Data >= 0.5], ranks.index[ranks.Data < -0.5]
+assert changed or ranks.Noise.min() > 0.5
+assert changed or list(follow) == ["ℓ₁ certificate", "1/δ_f"]
+assert changed or list(oppose) == ["ℓ₁ size", "Section 5", "ℓ₁ path", "ℓ₂ path"]
 
 # %% [markdown]
-# > FIXME-PLACE Rank correlations with the test error, over the forty networks of each sweep, and
-# > among networks with the same settings. Noise is the share of wrong labels, and data the number
-# > of examples. A dash means that some network did not fit all its labels, so that Theorem 3.2 does
-# > not apply.
+# > Rank correlations with the test error, over the forty networks of each sweep, and among networks
+# > with the same settings. Noise is the share of wrong labels, and data the number of examples. A
+# > dash means that some network did not fit all its labels, so that Theorem 3.2 does not apply.
+#
+# The width leaves its column little to rank. Wrong labels are the easy case, where every measure
+# that applies follows the error. With more examples, the measures disagree. The $\ell_1$
+# certificate and $1/\delta_f$ follow the error down, while the $\ell_1$ size, the formula of
+# Section 5 and both path norms move the wrong way. Fitting more examples can take larger weights,
+# even as the error falls. A norm is only the numerator of a bound, though, and Exercise 1 supplies
+# the denominator.
 #
 # ### Better than knowing nothing?
 #
@@ -652,11 +660,15 @@ passes = pd.DataFrame(
     columns=["Rival", "Three sweeps", "Whole rule"],
 )
 table(passes, formats=".0%")
-if scale == "stored":
-    assert (passes["Three sweeps"] > 0.5).tolist() == [False, True, False, True]
+assert changed or (passes["Three sweeps"] > 0.5).tolist() == [
+    False,
+    True,
+    False,
+    True,
+]
 
 # %% [markdown]
-# > FIXME-PLACE How often each rival passes.
+# > How often each rival passes.
 #
 # Luck does not pass the three sweeps, but the knobs do, and so do measures that were taken on the
 # wrong networks. Only the whole rule can tell whether a measure has learned something from the
@@ -690,15 +702,13 @@ table(
 )
 leader = ranks.drop(columns="Width").dropna().min(axis=1).idxmax()
 best = weakest(leader, [0, 1, 2, 3])
-if scale == "stored":
-    following = [name for name, score in on_sweeps.items() if score.value >= 0.5]
-    assert following == ["ℓ₁ certificate", "1/δ_f"] and on_sweeps["1/δ_f"].includes(
-        0.5
-    )
-    assert (ranks.Same.dropna() > 0).all() and best.value < 0.5 < best.high
+following = [name for name, score in on_sweeps.items() if score.value >= 0.5]
+assert changed or following == ["ℓ₁ certificate", "1/δ_f"]
+assert changed or on_sweeps["1/δ_f"].includes(0.5)
+assert changed or 0 < ranks.Same.min() <= ranks.Same.max() < 0.5 < best.high
 
 # %% [markdown]
-# > FIXME-PLACE Rank correlations with the test error, for the measures that apply to every network.
+# > Rank correlations with the test error, for the measures that apply to every network.
 #
 # Two measures follow all three sweeps, our certificate and the smoothness of Jin et al., although
 # for $1/\delta_f$ the interval leaves that open. They get the order and not the amount, as depth
@@ -718,7 +728,7 @@ if scale == "stored":
 # **Rule.** One of the eight has a rank correlation of at least 0.5 in all four comparisons.
 # :::
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 (by_count,), (by_knobs,) = on_all["Counting weights"], on_all["The knobs"]
 verdict(
     "ours",
@@ -773,8 +783,12 @@ for width in widths:
     z, z_test = units[:, :width] / width**0.5, test_units[:, :width] / width**0.5
     w = np.linalg.lstsq(z, 2.0 * odd[:n] - 1)[0]
     descent.loc[width] = np.mean((z_test @ w > 0) != odd_test), np.linalg.norm(w)
-print(f"the error peaks at width {descent.error.idxmax()}")
 print(f"the length of the weights peaks at width {descent.length.idxmax()}")
+print(f"the error peaks at width {descent.error.idxmax()}")
+for width in (n, widths[-1]):
+    print(f"test error at width {width}: {descent.error[width]:.2f}")
+assert changed or descent.length.idxmax() == descent.error.idxmax() == n
+assert changed or descent.error.idxmin() == widths[-1]
 
 # %% tags=["hide-input"]
 left, right = panels(2, (3.35, 2.6))
@@ -786,18 +800,14 @@ for panel in (left, right):
     panel.axvline(n, color=GREY, ls=":")
     panel.set_xlabel("number of weights")
 show("The test error and the length of the weights peak together, and then fall")
-assert descent.length.idxmax() == n and descent.error.iloc[-1] < descent.error[n]
-say(f"""
-With exactly {n} weights there is just one way to fit the {n} labels, and it takes huge weights. The
-error there is {descent.error[n]:.2f}. With more weights there are many ways, the shortest of them
-gets shorter, and the error falls to {descent.error.iloc[-1]:.2f}. Against the *number* of weights,
-the second descent is a paradox. Against their *size*, among the networks that fit, it is what
-Bartlett's title would lead us to expect.
-""")
 
 # %% [markdown]
-# > FIXME-PLACE Double descent on the small digits. At the dotted line there are as many weights as
-# > examples.
+# > Double descent on the small digits. At the dotted line there are as many weights as examples.
+#
+# With as many weights as examples there is just one way to fit the labels, and it takes huge
+# weights. With more weights there are many ways, the shortest of them gets shorter, and the error
+# falls to its lowest. Against the *number* of weights, the second descent is a paradox. Against
+# their *size*, among the networks that fit, it is what Bartlett's title would lead us to expect.
 #
 # ## What we learned
 #
@@ -848,7 +858,7 @@ own = along("n").assign(one=1.0)
 for column in ("l1_size", "l2_path", "one"):
     rank = (own[column] / np.sqrt(own.n)).corr(own.test_error, method="spearman")
     print(f"{column} / sqrt(m): rank correlation {rank:+.1f}")
-    assert rank > 0.5
+    assert changed or rank > 0.5
 
 # %% [markdown]
 # :::{admonition} Exercise 2
@@ -869,6 +879,6 @@ for column in ("l1_size", "l2_path", "one"):
 
 # %% tags=["solution"]
 ratio = (runs.delta_f_upper / runs.delta_f_lower).max()
-assert scale != "stored" or ratio < 10 < runs.jin_bound.min() / 10
-print(f"the two ends differ by a factor of {ratio:.1f} at most")
-print(f"the least of Jin's bounds is {round_down(runs.jin_bound.min(), 0):.0f}")
+assert changed or ratio < 10 < runs.jin_bound.min() / 10
+print(f"the two ends differ by a factor of {round_up(ratio, 1)} at most")
+print(f"none of Jin's bounds is below {round_down(runs.jin_bound.min(), 0):.0f}")

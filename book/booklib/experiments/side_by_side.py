@@ -103,8 +103,8 @@ def same_task(
 
     # Jin et al. at best: Theorem 3.3 holds delta_f below half the gap.
     to_nearest = evidence.distances.min(axis=1)
-    floor = float(to_nearest.mean()) / (gap / 2)
-    rows.append({"method": "theorem-3.2-floor", "bound": round_down(floor, 6)})
+    least = float(to_nearest.mean()) / (gap / 2)
+    rows.append({"method": "theorem-3.2-floor", "bound": round_down(least, 6)})
 
     # Bartlett at best: a network that is trained under a budget.
     stretched = signed(split)
