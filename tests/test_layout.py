@@ -16,6 +16,7 @@ LINES = [
     "booklib.commands",
     "booklib.build",
     "booklib.pages",
+    "booklib.labs",
     "booklib.experiments",
     "booklib.sweeps booklib.methods",
     "booklib.data",
