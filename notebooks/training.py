@@ -19,7 +19,7 @@
 
 # %% tags=["parameters"]
 scale = "stored"  # or "paper", to train all the networks on this machine
-seed = 0
+seed = 0  # draws the small runs' first weights, the digits' split and the shuffles
 
 # %% tags=["imports"]
 import matplotlib.pyplot as plt
@@ -40,17 +40,14 @@ from booklib.pages.display import (
     note_if_changed,
     panels,
     run_of,
-    say,
     show,
     show_code,
     slider,
-    table,
     use_style,
 )
 from booklib.pages.figures import shade_buffer
 from booklib.pages.verdicts import verdict
 from paperlib import inverse_modulus, separation_gap
-from paperlib.reporting.rounding import round_down
 from paperlib.reporting.style import BLUE, GREEN, GREY, ORANGE
 from paperlib.training.loop import predict
 
@@ -89,6 +86,7 @@ fitted = history.index[history.eps > 0]
 peak = history.delta_f.idxmax()
 three = history.loc[[fitted[0], peak, fitted[-1]], ["step", "eps", "delta_f"]]
 print(three.round(3).to_string(index=False))
+assert changed or (three.eps.is_monotonic_increasing and peak < fitted[-1])
 
 # %% [markdown]
 # The three rows are the first checkpoint that fits all the points, the peak, and the end. The
@@ -143,10 +141,13 @@ moments = {
     "at the end": on_test_points(snapshots[-1], problem),
 }
 print(pd.DataFrame(moments).round(3))
+early, late = moments.values()
+assert changed or late["test_loss"] > early["test_loss"]
+assert changed or late["test_loss_outside"] < early["test_loss_outside"]
 
 # %% [markdown]
-# Compare the first two rows: between the peak and the end, the loss with the buffer and the loss
-# without it need not move the same way. But one run may be an accident, so let us turn to many.
+# Compare the first two rows. Between the peak and the end, the loss with the buffer rises, while
+# the loss without it goes on falling. But one run may be an accident, so let us turn to many.
 #
 # (jin-figure-5)=
 # ## Figure 5: ten seeds, in one and two dimensions
@@ -155,38 +156,14 @@ print(pd.DataFrame(moments).round(3))
 # [2-D problem](label_sets.py#gap-from-above) with its ring-shaped buffer. There the training set is
 # a 20 × 20 grid less the points on the ring, and training takes 2,000 steps. We have run each from
 # ten random starts, by `toy_run` again, and stored the histories.
-#
-# For each run we find the step of the peak, and the step of the least test loss. A least value at
-# the very last step is no turning point, since the curve may still be falling. So we say that two
-# curves **turn together** if both turn before the end, and neither step is more than twice the
-# other. The paper gives no tolerance, and this generous one is set with our runs in view: under a
-# factor of 1.25, most of them would fail.
 
 # %%
 toy = results("toy_smoothness", scale).query("n in (20, 400)")
-by_run = toy.set_index("step").groupby(["dimension", "seed"])
-turns = by_run.agg(
-    peak=("lower", "idxmax"),
-    least=("test_loss", "idxmin"),
-    least_outside=("test_loss_outside", "idxmin"),
-    end=("steps", "first"),
-)
-
-
-def together(peak, least, end):
-    return (peak < end) & (least < end) & (least / peak).between(0.5, 2)
-
-
-with_buffer = together(turns.peak, turns.least, turns.end)
-without_buffer = together(turns.peak, turns.least_outside, turns.end)
-print(f"with the buffer:    {with_buffer.sum()} of {len(turns)} runs")
-print(f"without the buffer: {without_buffer.sum()} of {len(turns)} runs")
-assert (turns.least / turns.peak).between(0.8, 1.25).mean() < 0.5
-
-# %% tags=["hide-input"]
 ring = ring_problem(20, test_side=2)
 gaps = {1: 0.1, 2: separation_gap(ring.x_train, ring.y_train).distance}
 assert (toy.lower <= toy.dimension.map(gaps) / 2).all()  # Theorem 3.3
+
+# %% tags=["hide-input"]
 for d, runs in toy.groupby("dimension"):
     _, (top, bottom) = plt.subplots(2, figsize=(3.35, 4.4), sharex=True)
     for axes, name, colour, style, label in [
@@ -203,148 +180,78 @@ for d, runs in toy.groupby("dimension"):
     bottom.set(xlabel="step", ylabel="test loss", ylim=(0, 0.7))
     bottom.legend(loc="upper right")
 source = run_of("toy_smoothness", scale)
-show(
-    "Smoothness rises and falls; the test loss turns up only with the buffer",
-    source,
-)
+show("Smoothness peaks; the test loss turns up only with the buffer", source)
 
 # %% [markdown]
-# > Figure 5. Thin lines are runs, and thick lines their medians. The dotted line is the ceiling of
-# > Theorem 3.3, half of the empirical gap.
+# > Figure 5. Thin lines are runs, and thick lines their medians. The dotted line is half of the
+# > empirical gap, the most that [Theorem 3.3](bounds.py#jin-theorem-3-3) allows.
+#
+# The blue curves have the shape that we predicted, and the orange curves turn upward near their
+# peaks. How near? For each run we find the step of the peak, and the step of the least test loss,
+# with the buffer and outside it. Here are the medians, and the height of the peak as a share of the
+# dotted line.
 
-# %% tags=["remove-input"]
-medians = turns.groupby("dimension").median()
-headings = {"dimension": "Dimension", "peak": "Peak of δ_f"}
-headings |= {"least": "Least loss", "least_outside": "Least loss outside"}
-table(
-    medians.reset_index()[list(headings)].rename(columns=headings),
-    source,
-    formats=".0f",
+# %%
+by_run = toy.set_index("step").groupby(["dimension", "seed"])
+turns = by_run.agg(
+    peak=("lower", "idxmax"),
+    least=("test_loss", "idxmin"),
+    least_outside=("test_loss_outside", "idxmin"),
+    end=("steps", "first"),
+    height=("lower", "max"),
 )
-height = by_run.lower.max().groupby("dimension").median() / pd.Series(gaps) * 2
-lag = {d: "after" if m.least > m.peak else "before" for d, m in medians.iterrows()}
+medians = turns.groupby("dimension").median()
+medians["height"] /= pd.Series(gaps) / 2
+print(medians.round(2))
+assert changed or (medians.least > medians.peak).tolist() == [True, False]
+assert changed or medians.height[2] < 0.5 < 0.75 < medians.height[1]
+
+# %% [markdown]
+# In one dimension the peak comes close to the greatest smoothness possible, and the loss turns
+# somewhat after it. In two dimensions the peak is less than half as high as it might be, and the
+# loss turns somewhat before it.
+#
+# Our heights are certified. The [authors' search](smoothness.py#half-the-directions) would have
+# drawn the peaks of panel B a little higher, though a part of that excess may be the width of our
+# own bracket.
+
+# %%
 at_peak = toy.dropna(subset="grid_estimate")
 excess = at_peak.grid_estimate / at_peak.lower - 1
-say(f"""
-The blue curves have the shape that we predicted. A typical peak reaches
-{height[1]:.0%} of the ceiling in one dimension, and {height[2]:.0%} in two. The
-orange curves turn upward near the peaks: typically {lag[1]} them in one dimension,
-and {lag[2]} them in two. The two turn together in {with_buffer.sum()} of
-{len(turns)} runs. In {(turns.least == turns.end).sum()} of the runs the loss is
-still falling at the last step, and we do not count that as agreement.
-
-The [authors' search](#half-the-directions) would have drawn the peaks of panel B
-{excess.min():.0%} to {excess.max():.0%} above our certified values. Up to
-{100 * (at_peak.upper / at_peak.lower - 1).max():.0f} percentage points of that may
-be the width of our own bracket.
-""")
+bracket = at_peak.upper / at_peak.lower - 1
+print(f"their search is higher by {excess.min():.0%} to {excess.max():.0%}")
+print(f"our bracket is up to {bracket.max():.0%} wide")
+assert changed or excess.between(0, 0.2).all()
 
 # %% [markdown]
-# > FIXME-PLACE The step at which each curve is best: medians over the runs.
-#
 # (soft-labels)=
 # ### The rise in test loss comes from the buffer
 #
 # A test loss that turns upward is the textbook sign of *overfitting*: the network improves on its
 # training points at the expense of new ones. But look at the green curves, which leave out the
-# buffer.
-
-# %% tags=["remove-input"]
-ends = toy[toy.step == toy.steps]
-still_falling = (turns.least_outside == turns.end).sum()
-say(f"""
-In {still_falling} of {len(turns)} runs, the loss outside the buffer is least at the
-very last step. And at that step even the worst run is right at
-{round_down(ends.accuracy.min(), 3):.1%} of all test points.
-""")
-
-# %% [markdown]
-# So the rise comes from the buffer, where no answer can be wrong. Against the target
-# $(\frac12, \frac12)$, a confident network pays a growing loss for a right answer. In effect that
-# part of the loss measures how steeply the network crosses the buffer, which is close to what
-# $\delta_f$ measures. It is no great surprise that the two turn together.
-
-# %% [markdown]
-# ### Could a clock do as well?
-#
-# Turning together is a weak test. The runs of one problem are much alike, so one fixed step, which
-# knows nothing of the network, may lie near the least loss in most of them. To show that smoothness
-# *follows* the loss we ask for more: a run whose loss turns late should also peak late. So we fit a
-# line through the runs of each problem, with the logarithm of the peak's step against that of the
-# least loss's step. Its slope is 1 if the two are in proportion, and 0 if they are unrelated.
-# Brackets after a number hold its 95% confidence interval, over the seeds, and the slope's must lie
-# above 0. (This demand is ours, and is also made with the runs in view.)
-#
-# We put two empty rivals through the same rule: the fixed step, and the peaks dealt out to the
-# wrong seeds. A random rival counts as passing if it meets the rule in more than 5% of 1,000 tries.
-
+# buffer. In how many runs are they still falling at the last step? And how accurate is the worst
+# run by then, on all the test points?
 
 # %%
-def slopes(guess, runs):  # one for each problem
-    logs = np.log(pd.DataFrame({"least": runs.least, "guess": guess}))
-    return [slope_of(own.least, own.guess) for _, own in logs.groupby(level=0)]
-
-
-def follows(guess, runs):  # the rule
-    near = together(guess, runs.least, runs.end)
-    return near.mean() > 0.5 and all(slope.low > 0 for slope in slopes(guess, runs))
-
-
-by_problem, rng = turns.groupby(level=0), np.random.default_rng(seed)
-fixed = by_problem.least.transform("median")
-hits = together(fixed, turns.least, turns.end).sum()
-near = f"A fixed moment is near in {hits} of {len(turns)} runs but has no slope"
-dealt = (by_problem.peak.transform(rng.permutation) for _ in range(1000))
-toy_rivals = {near: follows(fixed, turns)} | by_chance(
-    "A shuffle of the peaks", [follows(guess, turns) for guess in dealt]
-)
-toy_slopes = slopes(turns.peak, turns)
-print(f"turn together: {share_of(with_buffer):.0%} of the runs")
-print(f"slope in 1-D:  {toy_slopes[0]:.2f}")
-print(f"slope in 2-D:  {toy_slopes[1]:.2f}")
-assert follows(turns.peak, turns)
+still_falling = turns.least_outside == turns.end
+worst = toy[toy.step == toy.steps].accuracy.min()
+print(f"still falling: {still_falling.sum()} of {len(turns)} runs")
+print(f"worst accuracy: {worst:.1%}")
+assert changed or (still_falling.all() and worst == 1)
 
 # %% [markdown]
-# Both slopes are near 1, and clear of 0. So on these problems the peak does carry news of its own
-# run, which a clock cannot.
+# In the end these networks make no mistakes on the test points, and outside the buffer their loss
+# is then at its least. So the rise comes from the buffer, where no answer can be wrong. Against the
+# target $(\frac12, \frac12)$, a confident network pays a growing loss for a right answer. In effect
+# that part of the loss measures how steeply the network crosses the buffer, which is close to what
+# $\delta_f$ measures. It is no great surprise that the two turn at about the same time.
 #
-# (verdict-jin-figure-5)=
-# :::{admonition} Figure 5
-# :class: claim
-#
-# **Claim.** On the 1-D and 2-D problems $\delta_f$ rises and falls, and the test loss falls and
-# rises with it.
-#
-# **Rule.** In most runs both turn before the end, at steps within a factor of 2. And in each
-# problem, the slope of one step against the other is clearly above 0.
-# :::
-
-# %% tags=["remove-input"]
-toy_doubts = {
-    "A slope's interval includes 0": any(s.includes(0) for s in toy_slopes),
-    "The share's interval includes one half": share_of(with_buffer).includes(0.5),
-}
-verdict(
-    "jin",
-    "Figure 5",
-    ours=f"""The two turn together in {with_buffer.sum()} of {len(turns)} runs, or
-    {share_of(with_buffer):.0%}. Across seeds the slope is {toy_slopes[0]:.2f} in
-    one dimension, and {toy_slopes[1]:.2f} in two""",
-    agrees=follows(turns.peak, turns),
-    rivals=toy_rivals,
-    doubts=toy_doubts,
-    caveat=f"""The loss rises because of the target (1/2, 1/2) in the buffer.
-    Outside it, the two turn together in {without_buffer.sum()} of {len(turns)}
-    runs""",
-)
-
-# %% [markdown]
 # (jin-figure-6)=
 # ## Figure 6: handwritten digits
 #
 # The labels of MNIST, a set of handwritten digits, have no such buffer, which makes it the more
 # telling test. But its images have 784 pixels, and $\delta_f$ cannot be found by search. The paper
-# makes two replacements. For $\delta_f$ it takes the floor of
+# makes two replacements. For $\delta_f$ it takes the lower bound of
 # [Equation 3](smoothness.py#jin-equation-3), without softmax's constant. And for the largest loss,
 # which a single odd image can dominate, it takes the mean training loss $L$. The result is
 #
@@ -359,7 +266,7 @@ verdict(
 # The network has two hidden layers of 100 units, and trains for 100 **epochs**, or passes through
 # the 55,000 training images. The paper gives no batch size here, so we take the 300 of its other
 # experiments. After each epoch, `epoch_history` records all that $\Delta_f$ is made of. (Its
-# options `wrong` and `held_out` are for the next chapter.)
+# options `wrong` and `held_out` are for [the next chapter](stopping.py).)
 
 # %% tags=["remove-input"]
 show_code(train_digit_network, epoch_history)
@@ -380,14 +287,17 @@ small["Delta_f"] = stand_in(small, c=0.9)
 decimals = {"epoch": 0, "train_loss": 3, "spectral_product": 1, "Delta_f": 5}
 every_tenth = small.loc[small.epoch % 10 == 0, list(decimals)]
 print(every_tenth.round(decimals).to_string(index=False))
-if seed == 0:  # the run that the text describes
-    assert 0 < small.Delta_f.iloc[-1] < small.Delta_f.max()
+assert changed or 0 < small.Delta_f.iloc[-1] < small.Delta_f.max()
 
 # %% [markdown]
 # The loss soon has little left to lose, while the product of norms keeps growing. So $\Delta_f$
 # rises and falls, for the same reason as $\delta_f$ did. We have stored the same history on MNIST,
 # for twenty seeds. The first ten suggested the rule that we shall judge by, and the second ten,
-# which were run after it was fixed, test it. All that follows is about the second ten.
+# which were run after it was fixed, test it.
+#
+# All that follows is about the second ten. For each of them we find the epoch of the peak, of the
+# least test loss and of the least test *error*, which is the share of test images that are answered
+# wrongly.
 
 # %%
 mnist = results("mnist_smoothness", scale).query("wrong == 0 and held_out == 0")
@@ -403,8 +313,9 @@ best = pd.DataFrame(
         "least_error": curves.test_error.idxmin(),
     }
 )
-agree = together(best.peak, best.least, curves.index[-1])
-print(best)
+print(best.agg(["min", "median", "max"]))
+typical = best.median()
+assert changed or typical.peak < typical.least < typical.least_error / 4
 
 # %% tags=["hide-input"]
 drawn = {
@@ -424,128 +335,38 @@ for axes, (name, (values, which, limits)) in zip(
 column[-1].set_xlabel("epoch")
 source = run_of("mnist_smoothness", scale)
 show(
-    "Smoothness peaks and test loss dips early, while test error levels off later",
-    source,
+    "Smoothness peaks and test loss dips early; test error levels off later", source
 )
 
 # %% [markdown]
 # > Figure 6 for ten seeds, with the test error added. A dot marks the best epoch of each curve.
-
-# %% tags=["remove-input"]
-typical = best.median()
-say(f"""
-Here the test loss does turn upward, with no buffer to blame. The median peak of Δ_f
-is at epoch {typical.peak:.0f} and the least test loss at epoch
-{typical.least:.0f}, and the two turn together in {agree.sum()} of
-{len(agree)} runs.
-
-The third panel, which the paper does not show, is the share of test images that are
-answered wrongly. Its median best epoch is {typical.least_error:.0f}. Loss and
-error can part ways like this because the loss also counts *how* wrong an answer is.
-A network that grows more confident pays ever more for each mistake, even while it
-makes fewer of them.
-""")
-
-# %% [markdown]
-# So our runs look like the paper's figure. But one fixed epoch would lie near the least loss too,
-# so we again need a test that a clock fails. The paper's claim is about the course of *one run*,
-# and the picture suggests how to test that: where the loss of a run has a spike, its $\Delta_f$
-# dips.
 #
-# We take the changes of both curves from one epoch to the next, from epoch 20 on, when the early
-# rise and fall that all runs share is over. Their correlation is $-1$ if the curves mirror each
-# other, and 0 if they are unrelated. The rule asks that most runs turn together, and that the mean
-# correlation be below $-0.3$. Its empty rivals are the curves of $\Delta_f$ dealt out to random
-# seeds, and one fixed curve, the mean of the first ten.
-
-
-# %%
-def mirroring(guess, method="pearson"):  # the mean correlation within a run
-    ours, loss = (each.loc[20:].diff() for each in (guess, curves.test_loss))
-    return mean_of(ours.corrwith(loss, method=method))
-
-
-def consistent(guess):  # the rule, given a curve for each seed
-    near = together(guess.idxmax(), best.least, curves.index[-1])
-    return near.mean() > 0.5 and mirroring(guess).value < -0.3
-
-
-mean_curve = stand_in(earlier, c=0.9).mean(axis=1)
-one_curve = pd.DataFrame(dict.fromkeys(best.index, mean_curve))
-orders = (rng.permutation(best.index) for _ in range(1000))
-tries = [consistent(paper_stand_in.set_axis(o, axis=1)) for o in orders]
-own, blind, by_loss = map(
-    mirroring, (paper_stand_in, one_curve, -curves.train_loss)
-)
-by_rank = mirroring(paper_stand_in, "spearman")
-across = slope_of(np.log(best.least), np.log(best.peak))
-print(f"turn together: {share_of(agree):.0%} of the runs")
-print(f"Delta_f:       {own:z.2f}")
-print(f"  by ranks:    {by_rank:z.2f}")
-print(f"fixed curve:   {blind:z.2f}")
-print(f"-train loss:   {by_loss:z.2f}")
-print(f"slope across seeds: {across:z.2f}")
-if scale == "stored":  # the runs that the text describes
-    assert consistent(paper_stand_in) and own.value < by_rank.value < 0
-    assert blind.includes(0) and across.includes(0) and own.includes(by_loss.value)
-
-# %% [markdown]
-# Within a run, $\Delta_f$ does mirror the test loss, and the fixed curve does not. The other lines
-# say how far that goes. By ranks the correlation is weaker, so a few large spikes carry much of
-# it. The training loss alone mirrors them as well, so they come from the reserve, not from the
-# norms; what the norms add is the early peak. And unlike on the toy problems, a seed whose loss
-# turns late does not peak late: that slope cannot be told from 0.
+# Here the test loss does turn upward, with no buffer to blame, and it typically does so a few
+# epochs after the peak of $\Delta_f$. So our runs look like the paper's figure.
 #
-# One choice remains to be examined. The constant $c$ sets how much confidence counts as no reserve
-# at all. For a guarantee, $c = 1/2$ is best, but $\Delta_f$ is no guarantee, and the paper lets
-# $c$ depend on the data set.
+# The third panel, which the paper does not show, tells another story: the error is at its best far
+# later. Loss and error can part ways like this because the loss also counts *how* wrong an answer
+# is. A network that grows more confident pays ever more for each mistake, even while it makes fewer
+# of them.
+#
+# ### The constant sets the time of the peak
+#
+# The constant $c$ says how much confidence counts as no reserve at all. For a guarantee, $c = 1/2$
+# is best, but $\Delta_f$ is no guarantee, and the paper lets $c$ depend on the data set. What would
+# other values have done?
 
 # %%
 levels = [0.5, 0.7, 0.8, 0.9, 0.95, 0.99]
 peaks = pd.Series({c: stand_in(curves, c).idxmax().median() for c in levels})
 for c, epoch in peaks.items():
-    print(f"c = {c:<4}  median peak at epoch {epoch:.0f}")
+    print(f"c = {c:<4}  median peak at epoch {epoch:g}")
+assert changed or (peaks.is_monotonic_increasing and peaks.max() > 10 * peaks.min())
 
 # %% [markdown]
 # The higher $c$ is, the longer the reserve takes to build up, and the later the peak. So by the
 # choice of $c$ one can move the peak over much of the early training. The paper's value fits, but a
 # good part of the agreement lies in having chosen it.
 #
-# (verdict-jin-figure-6)=
-# :::{admonition} Figure 6
-# :class: claim
-#
-# **Claim.** During a run on MNIST, with c = 0.9, $\Delta_f$ is consistent with the test loss, and
-# peaks near its least value.
-#
-# **Rule.** On ten seeds that were run after the rule was fixed, most runs turn together, as for
-# Figure 5. And from epoch 20 on, the changes of the two curves have a mean correlation below -0.3.
-# :::
-
-# %% tags=["remove-input"]
-digit_rivals = {
-    f"One fixed curve has a correlation of {blind:z.2f}": consistent(one_curve)
-} | by_chance("A shuffle of the curves", tries)
-digit_doubts = {
-    "On MNIST the correlation's interval includes -0.3": own.includes(-0.3),
-    "On MNIST the share's interval includes 1/2": share_of(agree).includes(0.5),
-}
-verdict(
-    "jin",
-    "Figure 6",
-    ours=f"""They turn together in {agree.sum()} of {len(agree)} runs, or
-    {share_of(agree):.0%}, at the median epochs {typical.peak:.0f} and
-    {typical.least:.0f}. Within a run their changes correlate at {own:z.2f}. Across
-    seeds, the slope of one epoch against the other is {across:z.2f}""",
-    agrees=consistent(paper_stand_in),
-    rivals=digit_rivals,
-    doubts=digit_doubts,
-    caveat=f"""The timing rests on c, which is chosen by hand. Other values move the
-    peak from epoch {peaks.min():.0f} to {peaks.max():.0f}. And minus the training
-    loss alone has a correlation of {by_loss:z.2f}, though it has no early peak""",
-)
-
-# %% [markdown]
 # ### The same ratio, upside down
 #
 # In its Section 5, the paper notes that $\Delta_f$ has relatives. Other bounds on a network's error
@@ -561,14 +382,182 @@ verdict(
 # weights are, and both can worsen exponentially with depth. The paper leaves open whether the true
 # $\delta_f$ does. [Bartlett's paper](margins.py) will bring us to this ratio by another road.
 #
-# ## What we learned
+# ## Could a clock do as well?
 #
-# Smoothness has a peak because the reserve of confidence is limited and the steepness is not. The
-# test loss is least at roughly the same time. On the toy problems the two move together from run to
-# run. On MNIST, a stand-in for the smoothness mirrors the loss within each run, given a well-chosen
-# constant. But a rising loss is not the same thing as more mistakes, and
-# [the next chapter](stopping.py) asks what we gain by stopping at the peak.
+# It remains to judge the paper's claim that the loss follows the smoothness. We say that two curves
+# **turn together** if both turn before the end, and neither step is more than twice the other. (A
+# least value at the very last step is no turning point, since the curve may still be falling.)
 #
+# That alone is a weak test. The runs of one problem are much alike, so a clock that always names
+# the same step may lie near the least loss in most of them. On the toy problems we therefore ask
+# for more: a run whose loss turns late should also peak late. We fit a line through the runs of
+# each problem, with the logarithm of the peak's step against that of the least loss's step. Its
+# slope is 1 if the two are in proportion, and 0 if they are unrelated. Brackets after a number hold
+# its 95% confidence interval, over the seeds.
+
+
+# %%
+def together(peak, least, end):
+    return (peak < end) & (least < end) & (least / peak).between(0.5, 2)
+
+
+def slopes(guess):  # one for each problem
+    logs = np.log(pd.DataFrame({"least": turns.least, "guess": guess}))
+    return [slope_of(own.least, own.guess) for _, own in logs.groupby(level=0)]
+
+
+def follows(guess):  # the rule, given a step for each run
+    near = together(guess, turns.least, turns.end)
+    return near.mean() > 0.5 and all(slope.low > 0 for slope in slopes(guess))
+
+
+clock = turns.groupby("dimension").least.transform("median")
+near_peak = together(turns.peak, turns.least, turns.end)
+near_clock = together(clock, turns.least, turns.end)
+in_1d, in_2d = slopes(turns.peak)
+print(f"the peak is near:  {share_of(near_peak):.0%}")
+print(f"the clock is near: {share_of(near_clock):.0%}")
+print(f"slope in 1-D: {in_1d:.2f}")
+print(f"slope in 2-D: {in_2d:.2f}")
+assert changed or (follows(turns.peak) and near_clock.sum() == near_peak.sum())
+assert changed or (in_1d.includes(1) and in_2d.includes(1))
+assert changed or (turns.least / turns.peak).between(0.8, 1.25).mean() < 0.5
+assert changed or (turns.least == turns.end).sum() == 1
+
+# %% [markdown]
+# The clock is near the least loss as often as the peak is. But both slopes are near 1, and clear of
+# 0. So on these problems the peak does carry news of its own run, which a clock cannot.
+#
+# :::{dropdown} How the rule was chosen
+# The paper gives no tolerance. The generous factor of 2 is set with our runs in view: under a
+# factor of 1.25, most of them would fail. In one run the loss is still falling at the last step,
+# and we do not count that as agreement. The demand on the slopes is ours, and is also made with the
+# runs in view.
+#
+# The verdict puts two empty rivals through the same rule: the clock, and the peaks dealt out to the
+# wrong seeds. A random rival counts as passing if it meets the rule in more than 5% of 1,000 tries.
+# :::
+#
+# (verdict-jin-figure-5)=
+# :::{admonition} Figure 5
+# :class: claim
+#
+# **Claim.** On the 1-D and 2-D problems $\delta_f$ rises and falls, and the test loss falls and
+# rises with it.
+#
+# **Rule.** In most runs both turn before the end, at steps within a factor of 2. And in each
+# problem, the slope of one step against the other is clearly above 0.
+# :::
+
+# %% tags=["hide-input"]
+rng = np.random.default_rng(seed)
+dealt = (
+    turns.groupby(level=0).peak.transform(rng.permutation) for _ in range(1000)
+)
+toy_rivals = {"A clock is often near, but has no slope": follows(clock)}
+toy_rivals |= by_chance("A shuffle of the peaks", list(map(follows, dealt)))
+toy_doubts = {
+    "A slope's interval includes 0": in_1d.includes(0) or in_2d.includes(0),
+    "The share's interval includes 1/2": share_of(near_peak).includes(0.5),
+}
+verdict(
+    "jin",
+    "Figure 5",
+    ours=f"""They turn together in {share_of(near_peak):.0%} of the runs. Across
+    seeds the slope is {in_1d:.2f} in 1-D, and {in_2d:.2f} in 2-D""",
+    agrees=follows(turns.peak),
+    rivals=toy_rivals,
+    doubts=toy_doubts,
+    caveat=f"""The loss rises because of the buffer's target (1/2, 1/2). Outside the
+    buffer it falls to the end in {still_falling.sum()} of {len(turns)} runs""",
+)
+
+# %% [markdown]
+# On MNIST, too, one fixed epoch would lie near the least loss. But the paper's claim is about the
+# course of *one run*, and Figure 6 suggests a test of that: where the loss of a run has a spike,
+# its $\Delta_f$ dips. We take the changes of both curves from one epoch to the next, from epoch 20
+# on, when the early rise and fall that all runs share is over. Their correlation is $-1$ if the
+# curves mirror each other, and 0 if they are unrelated. In the place of the clock stands one fixed
+# curve, the mean of the first ten seeds.
+
+
+# %%
+def mirroring(guess, method="pearson"):  # the mean correlation within a run
+    ours, loss = (each.loc[20:].diff() for each in (guess, curves.test_loss))
+    return mean_of(ours.corrwith(loss, method=method))
+
+
+def consistent(guess):  # the rule, given a curve for each seed
+    near = together(guess.idxmax(), best.least, curves.index[-1])
+    return near.mean() > 0.5 and mirroring(guess).value < -0.3
+
+
+mean_curve = stand_in(earlier, c=0.9).mean(axis=1)
+fixed_curve = pd.DataFrame(dict.fromkeys(best.index, mean_curve))
+agree = share_of(together(best.peak, best.least, curves.index[-1]))
+own, blind = mirroring(paper_stand_in), mirroring(fixed_curve)
+print(f"turn together: {agree:.0%}")
+print(f"Delta_f:       {own:z.2f}")
+print(f"fixed curve:   {blind:z.2f}")
+assert changed or (consistent(paper_stand_in) and blind.includes(0))
+
+# %% [markdown]
+# Within a run, $\Delta_f$ does mirror the test loss, and the fixed curve does not. Three more
+# numbers say how far that goes.
+
+# %%
+by_rank = mirroring(paper_stand_in, "spearman")
+by_loss = mirroring(-curves.train_loss)
+across = slope_of(np.log(best.least), np.log(best.peak))
+print(f"by ranks:      {by_rank:z.2f}")
+print(f"-train loss:   {by_loss:z.2f}")
+print(f"slope:         {across:z.2f}")
+assert changed or own.value < by_rank.value < 0
+assert changed or (own.includes(by_loss.value) and across.includes(0))
+
+# %% [markdown]
+# By ranks the correlation is weaker, so a few large spikes carry much of it. Minus the training
+# loss mirrors them just as well, so they come from the reserve, not from the norms; what the norms
+# add is the early peak. And the slope across seeds cannot be told from 0: unlike on the toy
+# problems, we see no sign that a seed whose loss turns late also peaks late.
+#
+# (verdict-jin-figure-6)=
+# :::{admonition} Figure 6
+# :class: claim
+#
+# **Claim.** During a run on MNIST, with $c = 0.9$, $\Delta_f$ is consistent with the test loss, and
+# peaks near its least value.
+#
+# **Rule.** On ten seeds that were run after the rule was fixed, most runs turn together, as for
+# Figure 5. And from epoch 20 on, the changes of the two curves have a mean correlation below
+# $-0.3$.
+# :::
+
+# %% tags=["hide-input"]
+orders = (rng.permutation(best.index) for _ in range(1000))
+tries = [consistent(paper_stand_in.set_axis(order, axis=1)) for order in orders]
+digit_rivals = {
+    f"A fixed curve correlates at {blind:z.2f}": consistent(fixed_curve)
+}
+digit_rivals |= by_chance("A shuffle of the curves", tries)
+digit_doubts = {
+    "The correlation's interval includes -0.3": own.includes(-0.3),
+    "On MNIST the share's interval includes 1/2": agree.includes(0.5),
+}
+verdict(
+    "jin",
+    "Figure 6",
+    ours=f"""They turn together in {agree:.0%} of the runs, and their changes
+    correlate at {own:z.2f}. The slope across seeds is {across:z.2f}""",
+    agrees=consistent(paper_stand_in),
+    rivals=digit_rivals,
+    doubts=digit_doubts,
+    caveat=f"""The hand-picked c sets the timing: other values move the peak from
+    epoch {peaks.min():g} to {peaks.max():g}. Minus the training loss, though it
+    has no early peak, correlates at {by_loss:z.2f}""",
+)
+
+# %% [markdown]
 # (verdict-jin-abstract-test-loss-follows-smoothness)=
 # :::{admonition} Abstract: test loss follows smoothness
 # :class: claim
@@ -580,14 +569,14 @@ verdict(
 # **Rule.** The rules of Figures 5 and 6 are both met.
 # :::
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 verdict(
     "jin",
     "Abstract: test loss follows smoothness",
-    ours=f"""The two moments lay within a factor of 2 of each other in
-    {with_buffer.sum()} of {len(turns)} runs on toy problems, and in {agree.sum()} of
-    {len(agree)} on handwritten digits""",
-    agrees=follows(turns.peak, turns) and consistent(paper_stand_in),
+    ours=f"""The two moments lie within a factor of 2 of each other in
+    {near_peak.mean():.0%} of the runs on toy problems, and in {agree.value:.0%} of
+    those on handwritten digits""",
+    agrees=follows(turns.peak) and consistent(paper_stand_in),
     rivals=toy_rivals | digit_rivals,
     doubts=toy_doubts | digit_doubts,
     caveat="""On the toy problems the loss rises only where both labels are correct,
@@ -595,6 +584,14 @@ verdict(
 )
 
 # %% [markdown]
+# ## What we learned
+#
+# Smoothness has a peak because the reserve of confidence is limited and the steepness is not. The
+# test loss is least at roughly the same time. On the toy problems the two move together from run to
+# run. On MNIST, a stand-in for the smoothness mirrors the loss within each run, given a well-chosen
+# constant. But a rising loss is not the same thing as more mistakes, and
+# [the next chapter](stopping.py) asks what we gain by stopping at the peak.
+#
 # ## Exercises
 #
 # :::{admonition} Exercise 1
@@ -612,9 +609,11 @@ verdict(
 # :::
 
 # %% tags=["solution"]
-for place in fitted[:: len(fitted) // 4]:
-    fixed = inverse_modulus(snapshots[place], 0.25).lower
-    print(f"step {history.step[place]:4}: {fixed:.3f}")
+places = fitted[:: len(fitted) // 4]
+held = [inverse_modulus(snapshots[place], 0.25).lower for place in places]
+for step, delta_f in zip(history.step[places], held, strict=True):
+    print(f"step {step:4}: {delta_f:.3f}")
+assert changed or held == sorted(held, reverse=True)
 
 # %% [markdown]
 # :::{admonition} Exercise 2
