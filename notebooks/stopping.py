@@ -9,8 +9,8 @@
 # When should training end? The usual answer is to set some labelled data aside as a **validation
 # set**, and to keep the network that does best on it. That costs data. Jin et al. suggest a rule
 # that costs none: watch the smoothness, which needs only the training set, and stop when it begins
-# to fall. They conclude from the [curves of the last chapter](training.py) that this prevents
-# overfitting, but they do not measure what it gains. We will.
+# to fall. They conclude from the [curves of smoothness during training](training.py) that this
+# prevents overfitting, but they do not measure what it gains. We will.
 #
 # After this chapter you can add the rule to a training loop, and say when it does what the paper
 # claims and when a validation set is the better tool. The symbols are in the
@@ -18,8 +18,8 @@
 
 # %% tags=["parameters"]
 scale = "stored"  # or "paper", to train all the networks on this machine
-seed = 0
-c = 0.9  # the confidence that counts as no reserve, for the small digits below
+seed = 0  # draws the small run and the random stops
+c = 0.9  # the small run's confidence that counts as no reserve, from 0.5 to 0.99
 
 # %% tags=["imports"]
 import matplotlib.pyplot as plt
@@ -37,7 +37,6 @@ from booklib.pages.display import (
     note_if_changed,
     panels,
     run_of,
-    say,
     show,
     table,
     use_style,
@@ -48,6 +47,7 @@ from paperlib.reporting.style import GREEN, GREY, ORANGE
 from paperlib.training.networks import dense_network
 
 use_style()
+rng = np.random.default_rng(seed)
 changed = note_if_changed((scale, seed, c) != ("stored", 0, 0.9))
 
 # %% [markdown]
@@ -68,7 +68,7 @@ def with_stand_in(runs, c=0.9):
 digits = load_table("digits", seed)
 history = epoch_history(digits, epochs=60, seed=seed, batch_size=100, device="cpu")
 curve = with_stand_in(history.set_index("epoch"), c).smoothness
-print(f"positive from epoch {(curve > 0).idxmax()}, highest at {curve.idxmax()}")
+print(f"positive at {(curve > 0).sum()} of {len(curve)} epochs")
 
 # %% [markdown]
 # "Stop when it begins to fall" can be read in two ways. Taken to the letter, we stop at the **first
@@ -88,8 +88,7 @@ def peak(curve):
 
 
 print(f"first fall: epoch {first_fall(curve)}   peak: epoch {peak(curve)}")
-if seed == 0 and c == 0.9:  # the run that the text describes
-    assert first_fall(curve) < peak(curve)
+assert changed or first_fall(curve) < peak(curve)
 
 # %% [markdown]
 # In a live run one cannot know that a peak is the highest. The library's `SmoothnessStopper`
@@ -115,6 +114,7 @@ for epoch in range(1, 61):
         break
 else:
     print("the rule never fired")
+assert changed or stopper.best_check + 1 == peak(curve)
 
 # %% [markdown]
 # The stopper should have seen the same curve. And we can work out $\Delta_f$ by hand for the
@@ -135,7 +135,9 @@ for name, epoch, marker, colour, size in [
     ("peak", peak(curve), "o", ORANGE, 6),
 ]:
     axes.plot(epoch, curve[epoch], marker, color=colour, ms=size, label=name)
-axes.set(xlabel="epoch", ylabel=r"$\Delta_f$", ylim=(0, 1.15 * abs(curve.max())))
+axes.set(xlabel="epoch", ylabel=r"$\Delta_f$")
+if curve.max() > 0:
+    axes.set_ylim(0, 1.15 * curve.max())
 axes.legend(loc="lower right")
 show("A curve that rises from zero to a broad peak")
 
@@ -147,9 +149,9 @@ show("A curve that rises from zero to a broad peak")
 # good we need more test points than these digits have, and more than one run.
 #
 # (stopping-on-mnist)=
-# ## The paper's claim: a lower test loss
+# ## What stopping does to the test loss
 #
-# A claim should be judged by its authors' own measure. By overfitting the paper means that the
+# We begin with the authors' own measure. By overfitting the paper means that the
 # *test loss* turns upward, and it speaks of data whose labels are correct. So we go back to the
 # runs of Figures [5](training.py#jin-figure-5) and [6](training.py#jin-figure-6), and ask what test
 # loss each rule would have left us with. On the toy problems that loss
@@ -178,33 +180,25 @@ def picked(runs, rule):  # the checkpoint that the rule keeps, for each seed
     return pd.concat(run.loc[[rule(run)]] for _, run in runs.groupby("seed"))
 
 
-loss = pd.DataFrame(
-    {
-        name: {
-            p: picked(runs, rule).test_loss.mean() for p, runs in problems.items()
-        }
-        for name, rule in rules.items()
-    }
-)
-
-# %% tags=["remove-input"]
+loss = pd.DataFrame(index=pd.Index(rules, name="Rule"))
+for name, runs in problems.items():
+    loss[name] = [picked(runs, rule).test_loss.mean() for rule in rules.values()]
+assert changed or loss["1-D"]["First fall"] > loss["1-D"]["No stopping"]
 source = run_of("mnist_smoothness", scale)
-table(
-    loss.T.rename_axis("Rule").reset_index(),
-    f"{source} The toy problems come from `toy_smoothness`.",
-)
+table(loss.reset_index(), source)
 
 # %% [markdown]
-# > The test loss that each rule leaves us with, as a mean over the seeds.
+# > The test loss that each rule leaves us with, as a mean over the seeds. The toy problems come
+# > from the experiment `toy_smoothness`.
 #
 # In each column, the last two rows mark out how much there is to gain. The letter of the rule does
 # badly on the 1-D problem, where the first fall is worse than not stopping at all. The smoothness
 # wobbles on its way up, and the rule takes the first wobble for the peak. That will matter again
-# when we [look for a κ](data_size.py#no-kappa). So we judge the peak.
+# when we [let the training set grow](data_size.py#no-kappa). From here on we use the peak.
 #
 # Merely beating the last checkpoint would show little, since any stop in the second half of a run
-# is likely to do that. To *prevent* the rise, we ask that the peak avoid more than half of it, on
-# each problem. Brackets after a number hold its 95% confidence interval, over the seeds.
+# is likely to do that. So we ask what share of the rise, from the least loss to the last, the peak
+# avoids. Brackets after a number hold its 95% confidence interval, over the seeds.
 
 
 # %%
@@ -212,57 +206,168 @@ def avoided(kept, end, least):  # the share of the rise in the mean loss
     return (end - kept).mean() / (end - least).mean()
 
 
-def prevents(shares):  # the rule, given a share for each problem
-    return min(shares) > 0.5
-
-
 shares = {}
 for name, runs in problems.items():
     three = (picked(runs, rules[r]) for r in ("Peak", "No stopping", "Hindsight"))
     shares[name] = bootstrapped(avoided, *(kept.test_loss for kept in three))
     print(f"{name:5} the peak avoids {shares[name]:.0%} of the rise")
+assert changed or min(shares["2-D"].low, shares["MNIST"].low) > 0.8
+assert changed or (shares["1-D"].includes(0.5) and shares["1-D"].high < 0.75)
 
 # %% [markdown]
 # On MNIST and in two dimensions, the peak avoids nearly all of the rise. In one dimension the loss
-# hardly rises at all, so there is little to avoid, and ten seeds leave the share wide open. The
-# limit of one half is ours, and under one of three quarters that problem would be a clear miss.
+# hardly rises at all, so there is little to avoid, and ten seeds leave the share wide open.
 #
-# Could a stop that knows nothing meet the rule? We try a checkpoint drawn at random, and count it
-# as passing if it meets the rule in more than 5% of 1,000 tries. We also try a **clock**, which
-# stops a run at the one step where the *other* seeds of its problem have their least mean test
-# loss. That is no empty rival, since it has seen test losses, but it shows what there is to gain
-# from watching each run.
+# Did we need to watch each run for that? Let us try a **clock**, which stops a run at the one step
+# where the *other* seeds of its problem have their least mean test loss.
+
 
 # %%
-rng = np.random.default_rng(seed)
-histories = {
-    name: runs.pivot(columns="seed").test_loss.values
-    for name, runs in problems.items()
-}  # each has a row for each checkpoint, and a column for each seed
+def stopped_at(
+    losses, rows
+):  # the arguments of `avoided`, given a row for each seed
+    return losses[rows, range(len(rows))], losses[-1], losses.min(axis=0)
 
 
-def stopped_at(h, rows):  # the arguments of `avoided`, given a row for each seed
-    return h[rows, range(h.shape[1])], h[-1], h.min(axis=0)
-
-
-def random_stop(h):
-    return avoided(*stopped_at(h, rng.integers(len(h), size=h.shape[1])))
-
-
-tries = [prevents(map(random_stop, histories.values())) for _ in range(1000)]
-clock = {}
-for name, h in histories.items():
-    others = h.sum(axis=1, keepdims=True) - h
-    clock[name] = bootstrapped(avoided, *stopped_at(h, others.argmin(axis=0)))
+histories, clock = [], {}
+for name, runs in problems.items():
+    losses = runs.pivot(columns="seed").test_loss.values  # checkpoints by seeds
+    others = losses.sum(axis=1, keepdims=True) - losses
+    clock[name] = bootstrapped(avoided, *stopped_at(losses, others.argmin(axis=0)))
+    histories.append(losses)
     print(f"{name:5} the clock avoids {clock[name]:.0%} of the rise")
-if scale == "stored":  # the runs that the text describes
-    assert all(shares[name].low < clock[name].value for name in clock)
-    assert shares["1-D"].high < 0.75
+assert changed or all(shares[name].low < clock[name].value for name in clock)
 
 # %% [markdown]
 # The peak does no better than the clock, because the runs of one problem are so much alike. Its
 # merit lies elsewhere: it needs no test loss and no earlier runs, while the clock has to be set
 # anew for each problem, from both.
+#
+# ## The test error, and wrong labels
+#
+# Someone who trains a classifier usually cares about its *error*, and turns to early stopping above
+# all when some training labels are wrong. These two questions are ours, not the paper's.
+#
+# We have trained the same network on MNIST with a fifth of the training labels changed to another
+# digit, picked at random. The test labels are always true. Our yardstick is a validation set:
+# train on 50,000 images, and keep the epoch with the least error on the other 5,000, whose labels
+# are just as noisy. (These are the options `wrong` and `held_out` of `epoch_history`.) Since the
+# choice of $c$ matters, we also give the rule a second chance with $c = 0.5$.
+
+# %%
+picks = {}
+for wrong, runs in mnist.groupby("wrong"):
+    whole, split = runs[runs.held_out == 0], runs[runs.held_out > 0]
+    picks[wrong] = {
+        "peak, c = 0.9": picked(with_stand_in(whole, 0.9), rules["Peak"]),
+        "peak, c = 0.5": picked(with_stand_in(whole, 0.5), rules["Peak"]),
+        "no stopping": picked(whole, rules["No stopping"]),
+        "validation": picked(split, lambda run: run.validation_error.idxmin()),
+    }
+error = pd.DataFrame(picks).map(lambda kept: kept.test_error.mean())
+when = pd.DataFrame(picks).map(lambda kept: np.median(kept.index))
+assert changed or error[0].idxmax() == when[0].idxmin() == "peak, c = 0.5"
+assert changed or (when[0].min() == 1 and error[0.2].idxmin() == "validation")
+
+# %% tags=["remove-input"]
+columns = {"True labels": error[0], "At epoch": when[0]}
+columns |= {"20% wrong": error[0.2], "At epoch ": when[0.2]}
+summary = pd.DataFrame(columns).reset_index(names="Rule")
+table(summary, source, formats=["", ".2%", ".0f", ".1%", ".0f"])
+
+# %% [markdown]
+# > The mean test error on MNIST, and the median epoch that each rule picks. The runs with wrong
+# > labels or a validation set have three seeds, and the others twenty.
+
+# %% tags=["hide-input"]
+for axes, (wrong, kept) in zip(panels(2), picks.items(), strict=True):
+    whole = mnist[(mnist.wrong == wrong) & (mnist.held_out == 0)]
+    curves = whole.pivot(columns="seed", values="test_error")
+    axes.plot(curves, color=GREY, lw=0.6, alpha=0.5)
+    for (rule, own), marker in zip(kept.items(), "soxD", strict=True):
+        axes.plot(own.test_error, marker, label=rule, ms=7, mfc="none", mew=1.3)
+    title = f"{wrong:.0%} wrong labels" if wrong else "true labels"
+    axes.set(title=title, xlabel="epoch", ylabel="test error", ylim=(0, None))
+    if not wrong:
+        axes.set_ylim(0, 0.1)
+        axes.legend(loc="upper right")
+show("Test error by epoch, with each rule's picks", source)
+
+# %% [markdown]
+# > Grey lines are the runs on all 55,000 images. The validation rule trains on fewer, so its marks
+# > lie a little off them. The two vertical scales differ.
+#
+# With true labels, the paper's rule stops at a higher error than training to the end would give.
+# This is the parting of loss and error that we saw in Figure 6. With $c = 0.5$ the peak comes at
+# the very first epoch, when the error is higher still.
+#
+# With wrong labels, the error first falls, and then climbs as the network memorizes them. The
+# validation set catches the turn. The rule with $c = 0.9$ never fires, and with $c = 0.5$ it fires
+# late. To see why, look at the highest value that $e^{-L}$ ever takes in these runs.
+
+# %%
+noisy = mnist[(mnist.wrong > 0) & (mnist.held_out == 0)]
+highest = np.exp(-noisy.train_loss.min())
+print(f"highest exp(-L): {highest:.2f}")
+assert changed or 0.5 < highest < 0.9
+assert changed or when[0.2]["peak, c = 0.5"] > 2 * when[0.2]["validation"]
+
+# %% [markdown]
+# It stays below 0.9, so with that $c$ there is never a reserve. In general, $\Delta_f$ is positive
+# only once the mean training loss $L$ is below $-\ln c$. With this many wrong labels, a network can
+# get there only by memorizing some of them, even for $c = 0.5$, as Exercise 1 shows. So the rule
+# cannot fire until the harm has begun.
+#
+# To be sure of both findings we compare the rules seed by seed. With true labels we take the change
+# in the error that stopping makes, in percentage points. With wrong ones we take the better value
+# of $c$, and ask how much it gains, as a share of what the validation set gains.
+
+
+# %%
+def errors(wrong, rule):  # one for each seed
+    return picks[wrong][rule].test_error.to_numpy()
+
+
+def change(kept):
+    return mean_of(100 * (kept - errors(0, "no stopping")))
+
+
+def gain(kept):
+    end = errors(0.2, "no stopping")
+    return mean_of((end - kept) / (end - errors(0.2, "validation")).mean())
+
+
+true_peak, wrong_peak = errors(0, "peak, c = 0.9"), errors(0.2, "peak, c = 0.5")
+print(f"change with true labels: {change(true_peak):+.2f} points")
+print(f"gain with wrong labels:  {gain(wrong_peak):.0%}")
+assert changed or (change(true_peak).low > 0 and gain(wrong_peak).high < 0.5)
+
+# %% [markdown]
+# Neither is a close call. With true labels the peak clearly *raises* the error, and with wrong ones
+# it makes only a small part of the gain.
+#
+# ## One verdict and two answers
+#
+# The paper's claim is about the loss, so only the first box below judges the paper. In all three,
+# the empty rival is a stop at a checkpoint drawn at random.
+#
+# :::{dropdown} How the rules were chosen
+# The paper's introduction does say that "the trend of the expected accuracy is consistent with the
+# smoothness". But that is a loose summary of Figures 5 and 6, which show only the test loss, and
+# its abstract and conclusion state the same finding of the loss. And its theory has no room for a
+# wrong label.
+#
+# To *prevent* the rise of the loss, we ask that the peak avoid more than half of it. That limit is
+# ours, and under one of three quarters the 1-D problem would be a clear miss.
+#
+# With wrong labels, a stop at almost any epoch gains something, since the error climbs for most of
+# the run. So we ask for nine tenths of what the validation set gains. This limit is set with the
+# runs in view: the peak would miss one half too, but random stops would often meet that, and the
+# test could not tell.
+#
+# The random stop counts as passing if it meets a rule in more than 5% of 1,000 tries. The clock is
+# no empty rival, since it has seen test losses.
+# :::
 #
 # (verdict-jin-section-5-stop-at-the-peak)=
 # :::{admonition} Section 5: stop at the peak
@@ -275,154 +380,31 @@ if scale == "stored":  # the runs that the text describes
 # paper's three problems, stopping there avoids more than half of the rise in the mean test loss.
 # :::
 
-# %% tags=["remove-input"]
+
+# %% tags=["hide-input"]
+def random_stop(losses):
+    rows = rng.integers(len(losses), size=losses.shape[1])
+    return avoided(*stopped_at(losses, rows))
+
+
+tries = [min(map(random_stop, histories)) > 0.5 for _ in range(1000)]
 verdict(
     "jin",
     "Section 5: stop at the peak",
     ours=f"""The peak avoids {shares["MNIST"]:.0%} of the rise on MNIST,
-    {shares["2-D"]:.0%} on the 2-D problem, and {shares["1-D"]:.0%} on the 1-D
-    problem. That is no better than a fixed step chosen on the other seeds' test
-    losses, with {clock["MNIST"].value:.0%}, {clock["2-D"].value:.0%} and
-    {clock["1-D"].value:.0%}, but the peak needs no test loss""",
-    agrees=prevents(share.value for share in shares.values()),
+    {shares["2-D"]:.0%} in 2-D and {shares["1-D"]:.0%} in 1-D. A fixed step does as
+    well, but needs earlier test losses""",
+    agrees=min(share.value for share in shares.values()) > 0.5,
     rivals=by_chance("A random stop", tries),
     doubts={
-        f"""On the {name} problem the share avoided may or may not reach one
-        half""": share.includes(0.5)
+        f"On the {name} problem the interval includes one half": share.includes(0.5)
         for name, share in shares.items()
     },
-    caveat="""One must wait for the real peak. Stopping at the very first fall is
-    worse than not stopping on the 1-D problem""",
-)
-assert loss["First fall"]["1-D"] > loss["No stopping"]["1-D"]
-
-# %% [markdown]
-# ## Two questions of our own
-#
-# Someone who trains a classifier usually cares about its *error*, and reaches for early stopping
-# above all when some training labels are wrong. Neither question is a verdict on the paper. Its
-# introduction does say that "the trend of the expected accuracy is consistent with the smoothness",
-# but that is a loose summary of Figures 5 and 6, which show only the test loss, and its abstract
-# and conclusion state the same finding of the loss. And its theory has no room for a wrong label.
-#
-# We have trained the same network on MNIST with a fifth of the training labels changed to another
-# digit, picked at random. The test labels are always true. Our yardstick is a validation set:
-# train on 50,000 images, and keep the epoch with the least error on the other 5,000, whose labels
-# are just as noisy. (These are the options `wrong` and `held_out` of `epoch_history`.) Since the
-# choice of $c$ matters, we also give the rule a second chance with $c = 0.5$.
-
-# %%
-picks = {}
-for wrong, runs in mnist.groupby("wrong"):
-    whole, split = runs.query("held_out == 0"), runs.query("held_out > 0")
-    picks[wrong] = {
-        "peak, c = 0.9": picked(with_stand_in(whole, 0.9), rules["Peak"]),
-        "peak, c = 0.5": picked(with_stand_in(whole, 0.5), rules["Peak"]),
-        "no stopping": picked(whole, rules["No stopping"]),
-        "validation": picked(split, lambda run: run.validation_error.idxmin()),
-    }
-error = pd.DataFrame(picks).map(lambda kept: kept.test_error.mean())
-when = pd.DataFrame(picks).map(lambda kept: np.median(kept.index))
-
-# %% tags=["remove-input"]
-columns = {"True labels": error[0], "At epoch": when[0]}
-columns |= {"20% wrong": error[0.2], "At epoch ": when[0.2]}
-table(
-    pd.DataFrame(columns).rename_axis("Rule").reset_index(),
-    source,
-    formats=["", ".2%", ".0f", ".1%", ".0f"],
+    caveat="""One must wait for the real peak. In 1-D, stopping at the very first
+    fall is worse than not stopping""",
 )
 
 # %% [markdown]
-# > The mean test error on MNIST, and the median epoch that each rule picks. The runs with wrong
-# > labels or a validation set have three seeds, and the others twenty.
-
-# %% tags=["hide-input"]
-for axes, (wrong, kept) in zip(panels(2), picks.items(), strict=True):
-    whole = mnist[(mnist.wrong == wrong) & (mnist.held_out == 0)]
-    curves = whole.pivot(columns="seed", values="test_error")
-    axes.plot(curves, color=GREY, lw=0.6, alpha=0.5)
-    for (rule, own), marker in zip(kept.items(), "soxD", strict=True):
-        axes.plot(own.test_error, marker, label=rule, ms=6)
-    title = f"{wrong:.0%} wrong labels" if wrong else "true labels"
-    axes.set(title=title, xlabel="epoch", ylabel="test error", ylim=(0, None))
-    if not wrong:
-        axes.legend(loc="upper right")
-show("Test error by epoch, with the epochs that each rule picks", source)
-
-# %% [markdown]
-# > Grey lines are the runs on all 55,000 images. The validation rule trains on fewer, so its marks
-# > lie a little off them. The two vertical scales differ.
-
-# %% tags=["remove-input"]
-clean, noisy = error[0], error[0.2]
-highest = np.exp(-mnist.query("wrong > 0 and held_out == 0").train_loss.min())
-assert highest < 0.9 and when[0.2]["peak, c = 0.5"] > 2 * when[0.2]["validation"]
-say(f"""
-With true labels, the paper's rule stops at an error of
-{clean["peak, c = 0.9"]:.2%}, and training to the end gives
-{clean["no stopping"]:.2%}. This is the parting of loss and error that we saw in
-Figure 6. With c = 0.5 the peak comes at epoch {when[0]["peak, c = 0.5"]:.0f}, when
-the error is still {clean["peak, c = 0.5"]:.2%}.
-
-With wrong labels, the error first falls, and then climbs to
-{noisy["no stopping"]:.1%} as the network memorizes them. The validation set catches
-the turn, at {noisy["validation"]:.1%}. The rule with c = 0.9 never fires, because
-$e^{{-L}}$ never gets above {highest:.2f} and so there is never a reserve. With c =
-0.5 it fires, but late, at an error of {noisy["peak, c = 0.5"]:.1%}.
-""")
-
-# %% [markdown]
-# The reason lies in the formula. $\Delta_f$ is positive only once the mean training loss $L$ is
-# below $-\ln c$. With this many wrong labels, a network can get there only by memorizing some of
-# them, as Exercise 1 shows. So the rule cannot fire until the harm has begun.
-#
-# For the verdicts we compare the rules seed by seed. With true labels, the peak must clearly lower
-# the error. With wrong ones, a stop at almost any epoch gains something, since the error climbs for
-# most of the run. So we ask for nine tenths of what the validation set gains, and take the better
-# value of $c$. The rival in both is a stop at a random epoch.
-
-
-# %%
-def errors(wrong, rule):  # one for each seed
-    return picks[wrong][rule].test_error.to_numpy()
-
-
-def change(kept):  # in the error with true labels, in percentage points
-    return mean_of(100 * (kept - errors(0, "no stopping")))
-
-
-def gain(kept):  # with wrong labels, as a share of the validation set's gain
-    end = errors(0.2, "no stopping")
-    return mean_of((end - kept) / (end - errors(0.2, "validation")).mean())
-
-
-def at_random(wrong):  # 1,000 tries, each with an error for each seed
-    runs = mnist[(mnist.wrong == wrong) & (mnist.held_out == 0)].groupby("seed")
-    return np.transpose([rng.choice(run.test_error, 1000) for _, run in runs])
-
-
-def lowers(kept):
-    return change(kept).high < 0
-
-
-def protects(kept):
-    return gain(kept).value >= 0.9
-
-
-true_peak, wrong_peak = errors(0, "peak, c = 0.9"), errors(0.2, "peak, c = 0.5")
-print(f"true labels: the error changes by {change(true_peak):+.2f} points")
-print(f"wrong labels: {gain(wrong_peak):.0%} of the validation set's gain")
-if scale == "stored":  # the runs that the text describes
-    halves = [gain(kept).value >= 0.5 for kept in at_random(0.2)]
-    assert gain(wrong_peak).high < 0.5 and np.mean(halves) > 0.2
-
-# %% [markdown]
-# Neither answer is a close call. With true labels the peak clearly *raises* the error, and with
-# wrong ones it makes only a small part of the gain. The limit of nine tenths is set with these runs
-# in view: the peak would miss one half too, but random stops would often meet that, and the test
-# could not tell.
-#
 # (verdict-ours-stopping-and-the-test-error)=
 # :::{admonition} Stopping and the test error
 # :class: claim
@@ -431,7 +413,25 @@ if scale == "stored":  # the runs that the text describes
 #
 # **Rule.** The interval for the change in the error lies below 0.
 # :::
-#
+
+
+# %% tags=["hide-input"]
+def at_random(wrong):  # 1,000 tries, each with an error for each seed
+    runs = mnist[(mnist.wrong == wrong) & (mnist.held_out == 0)].groupby("seed")
+    return np.transpose([rng.choice(run.test_error, 1000) for _, run in runs])
+
+
+verdict(
+    "ours",
+    "Stopping and the test error",
+    ours=f"""On MNIST, stopping at the peak changes the error by
+    {change(true_peak):+.2f} percentage points""",
+    agrees=change(true_peak).high < 0,
+    rivals=by_chance("A random stop", [change(e).high < 0 for e in at_random(0)]),
+    doubts={"The interval includes 0": change(true_peak).includes(0)},
+)
+
+# %% [markdown]
 # (verdict-ours-stopping-with-wrong-labels)=
 # :::{admonition} Stopping with wrong labels
 # :class: claim
@@ -441,26 +441,16 @@ if scale == "stored":  # the runs that the text describes
 # **Rule.** It makes at least nine tenths of the gain that a validation set makes.
 # :::
 
-# %% tags=["remove-input"]
-verdict(
-    "ours",
-    "Stopping and the test error",
-    ours=f"""On MNIST the error is {clean["peak, c = 0.9"]:.2%} at the peak, and
-    {clean["no stopping"]:.2%} without stopping: a change of
-    {change(true_peak):+.2f} points""",
-    agrees=lowers(true_peak),
-    rivals=by_chance("A random stop", [lowers(kept) for kept in at_random(0)]),
-    doubts={"The interval includes 0": change(true_peak).includes(0)},
-)
+# %% tags=["hide-input"]
+gains = np.array([gain(kept).value for kept in at_random(0.2)])
+assert changed or np.mean(gains >= 0.5) > 0.2  # they would often meet one half
 verdict(
     "ours",
     "Stopping with wrong labels",
-    ours=f"""With a fifth of them wrong, the better of two settings of the rule gives
-    an error of {noisy["peak, c = 0.5"]:.1%}, against {noisy["no stopping"]:.1%}
-    without stopping and {noisy["validation"]:.1%} with a validation set. That is
-    {gain(wrong_peak):.0%} of the validation set's gain""",
-    agrees=protects(wrong_peak),
-    rivals=by_chance("A random stop", [protects(kept) for kept in at_random(0.2)]),
+    ours=f"""With a fifth of the labels wrong, the better of two settings of the
+    rule makes {gain(wrong_peak):.0%} of the gain that a validation set makes""",
+    agrees=gain(wrong_peak).value >= 0.9,
+    rivals=by_chance("A random stop", (gains >= 0.9).tolist()),
     doubts={"The interval includes the limit": gain(wrong_peak).includes(0.9)},
 )
 
@@ -503,6 +493,7 @@ verdict(
 # %% tags=["solution"]
 least_loss = -0.8 * np.log(0.8) - 0.2 * np.log(0.2 / 9)
 print(f"exp(-L) = {np.exp(-least_loss):.2f}")
+assert np.exp(-least_loss) < 0.5
 
 # %% [markdown]
 # :::{admonition} Exercise 2
