@@ -23,7 +23,7 @@
 
 # %% tags=["parameters"]
 scale = "stored"  # or "paper", to train all the networks here: hours on a CPU
-seed = 0
+seed = 0  # draws the small runs' problems and networks, and the shuffles
 
 # %% tags=["imports"]
 import matplotlib.pyplot as plt
@@ -59,7 +59,6 @@ from booklib.pages.display import (
     note_if_changed,
     panels,
     run_of,
-    say,
     show,
     show_code,
     table,
@@ -142,15 +141,15 @@ show("The ratio is zero at first, rises to a peak and falls")
 
 # %% [markdown]
 # > One run, carried on past its stop. The orange dot is the value that it reports, and the dotted
-# > line is the ceiling.
+# > line is the most that Theorem 3.3 allows.
 #
 # (run-seeds-code)=
 # ## A small sweep
 #
 # The figure needs thousands of runs, and such small networks train faster together, stacked into
 # one batch. `run_seeds` does that. Each of its runs has a `FirstFall`, which applies the authors'
-# rule. At the end it also certifies $\delta_f$ for the network at the peak, which the next chapter
-# will need.
+# rule. At the end it also certifies $\delta_f$ for the network at the peak, which
+# [the next chapter](data_size.py) will need.
 
 # %% tags=["remove-input"]
 show_code(run_seeds, FirstFall)
@@ -163,8 +162,8 @@ show_code(run_seeds, FirstFall)
 show_code(draw_ensemble, polyline_of, on_the_grid)
 
 # %% [markdown]
-# For our seed it should report the orange dot. Then let us compare that network with one three
-# times as deep, on ten problems each.
+# For our seed, `run_seeds` should report the orange dot. Then let us compare that network with one
+# three times as deep, on ten problems each.
 
 # %%
 (run,) = run_seeds(setting, [seed], device="cpu")
@@ -174,35 +173,33 @@ if len(falls):  # our 400 steps by hand were enough
 
 # %%
 seeds = range(seed, seed + 10)
-for depth in (3, 9):
-    few = pd.DataFrame(run_seeds(Setting(depth, 50, 10), seeds, device="cpu")).ratio
-    spread = f"from {few.min():.2f} to {few.max():.2f}"
-    print(f"{depth} hidden layers: mean ratio {few.mean():.2f}, {spread}")
+few = {}
+for layers in (3, 9):
+    runs = run_seeds(Setting(layers, 50, 10), seeds, device="cpu")
+    few[f"{layers} layers"] = pd.DataFrame(runs).ratio
+spread = pd.DataFrame(few).agg(["min", "mean", "max"])
+print(spread.round(2))
+shallow, deep = few.values()
+assert changed or (deep.mean() < shallow.mean() / 2 and shallow.min() < deep.max())
 
 # %% [markdown]
-# The means differ, but single runs scatter widely, which is why the paper takes 50 of them for each
-# point of its figure.
+# On average the deep network is less than half as smooth. But single runs scatter so widely that
+# the two ranges overlap, which is why the paper takes 50 runs for each point of its figure.
 #
 # (jin-figure-7)=
 # ## Every point of Figure 7
 #
-# We have given `run_seeds` all the settings of the figure. The authors have published the outputs
-# behind it, so we can compare numbers rather than pictures. Their random problems are not ours, and
-# two means of 50 runs will differ by chance. How much? The **standard error** of a mean is the
-# standard deviation of the runs, divided by the square root of their number. For the difference of
-# two means, the two standard errors add in squares. Chance alone seldom makes the difference
-# larger than three times this *combined* standard error. Our rule asks for nine points in ten to be
-# that close.
-
-# %% tags=["remove-input"]
-show_code(close_to_printed, matches_figure)
+# We have given `run_seeds` all the settings of the figure. A run that has not fitted its ten points
+# after 10,000 steps has no ratio. As in the authors' program, another is drawn in its place, but
+# that is seldom needed.
 
 # %%
 kappa = results("kappa", scale)
 by_depth, by_width = figure_points(kappa, "7A"), figure_points(kappa, "7B")
 points = pd.concat([by_depth, by_width], ignore_index=True)
-close = close_to_printed(points, points["mean"])
-print(f"{close.sum()} of {len(points)} points are within 3 standard errors")
+unfitted = kappa.merge(points[SETTING].drop_duplicates()).status != "ok"
+print(f"never fitted: {unfitted.sum()} of {len(unfitted):,} runs")
+assert changed or unfitted.mean() < 0.01
 
 # %% tags=["hide-input"]
 source = run_of("kappa", scale, "--full")
@@ -210,51 +207,127 @@ beside_the_paper(by_depth, "hidden_layers", "width {width}")
 show("The ratio falls steeply with depth, in our runs and the authors'", source)
 
 # %% [markdown]
-# > Figure 7A: the ratio against depth. Bars are two standard errors of our mean, and the band is
-# > one standard deviation of single runs. The authors' means are from their published outputs.
+# > Figure 7A: the ratio against depth. The band is one standard deviation of single runs. Bars are
+# > two **standard errors** of our mean: a standard error is that deviation divided by the square
+# > root of the number of runs. The authors' means are from their published outputs.
 
 # %% tags=["hide-input"]
 beside_the_paper(by_width, "width", "{hidden_layers} hidden layers")
 show("The ratio falls slowly with width, in our runs and the authors'", source)
+means = points.groupby(["hidden_layers", "width"])["mean"].first()
+assert changed or means[9, 200] < means[1, 200] / 5
+assert changed or means[2, 5000] < means[2, 20] < means[2, 100]
 
 # %% [markdown]
 # > Figure 7B: the ratio against width, drawn in the same way.
+#
+# Depth wears the ratio down fast. At width 200, nine hidden layers keep less than a fifth of what
+# one has. Width is another story. With two hidden layers the mean even rises at first, and only
+# then sinks slowly. So the fall is a trend, and need not show at each step.
+#
+# ## How fast does it fall?
+#
+# To put depth and width on one scale, we ask what a *doubling* does. For each panel, `trends` fits
+# a straight line to the single runs' ratios against the base-2 logarithm of the depth or the width.
+# Its slope is the change for each doubling, on average over the range. (The curves are not
+# straight: going from one hidden layer to two or three costs next to nothing, and the fall comes
+# after that.) Brackets after a number hold its 95% confidence interval, over the independent runs.
+
+# %%
+deep_runs, wide_runs = figure_runs(kappa, "7A"), figure_runs(kappa, "7B")
+depth, width = trends(deep_runs, "hidden_layers"), trends(wide_runs, "width")
+their_depth = trends(printed_runs("7A"), "hidden_layers")
+their_width = trends(printed_runs("7B"), "width")
+depth_cost, width_cost = average_cost(depth), average_cost(width)
+print(f"doubling the depth costs {depth_cost:.3f}")
+print(f"doubling the width costs {width_cost:.3f}")
+assert changed or round(depth_cost.value / width_cost.value) == 6
 
 # %% tags=["remove-input"]
-own = by_depth[by_depth.width == by_depth.width.max()].set_index("hidden_layers")
-wide = by_width[by_width.hidden_layers == 2].set_index("width")["mean"]
-runs = kappa.merge(points[SETTING].drop_duplicates())
-unfitted = runs[runs.status != "ok"]
-say(f"""
-At width {own.width.iloc[0]}, the mean ratio goes from {own["mean"].iloc[0]:.2f}
-with {own.index[0]} hidden layer to {own["mean"].iloc[-1]:.2f} with {own.index[-1]}.
-Width is another story. With two hidden layers the mean is {wide.iloc[0]:.2f} at
-width {wide.index[0]}, at most {wide.max():.2f} (at width {wide.idxmax()}), and
-{wide.iloc[-1]:.2f} at width {wide.index[-1]:,}. So the fall is a trend, and need
-not show at each step.
-
-A run that has not fitted its ten points after 10,000 steps has no ratio. As in the
-authors' program, another is drawn in its place. That happened in {len(unfitted)} of
-our {len(runs):,} runs.
-""")
+slopes = pd.concat([depth, width])
+columns = {
+    "Doubling": [f"depth, at width {w}" for w, _ in depth.index]
+    + [f"width, at depth {layers}" for layers, _ in width.index],
+    "Ours": with_intervals(slopes, ".3f"),
+    "Authors'": [*their_depth.slope, *their_width.slope],
+}
+table(pd.DataFrame(columns), source)
 
 # %% [markdown]
-# A rule that any numbers could meet would show nothing. So the verdict also tries it on two rivals
-# that know nothing about size: the best single number for all points, and our own means dealt out
-# to the settings at random. A random rival counts as passing if it meets the rule in more than 5%
-# of 1,000 tries.
+# > The change in the ratio for each doubling, in each of the six panels. The last column is the
+# > same fit to the authors' means.
+#
+# On average, a doubling of the depth does about six times as much as a doubling of the width. Yet a
+# doubled width gives about four times the weights, and a doubled depth, from two hidden layers on,
+# at most three times. So the number of weights is not all that decides.
+#
+# (same-rate)=
+# ## What else changes with size
+#
+# The experiment changes the size and keeps the training recipe. But the same recipe does not treat
+# all sizes alike. In one step, Adam moves each weight by up to about the learning rate, so a
+# network with more weights can change its output faster. We can see that in how soon the runs end.
+
+# %% tags=["hide-input"]
+fitted = wide_runs[wide_runs.status == "ok"]
+steps = fitted.pivot_table("steps", "width", "hidden_layers", "median")
+(axes,) = panels(1, (4.7, 2.9))
+for (layers, own), style in zip(steps.items(), ["o-", "s--", "^:"], strict=True):
+    axes.semilogx(own, style, label=f"{layers} hidden layers")
+axes.set(xlabel="width", ylabel="steps until the stop", ylim=(0, None))
+axes.legend()
+show("Wide networks stop after far fewer steps than narrow ones", source)
+assert changed or (steps.iloc[0].min() > 200 and steps.min().min() <= 40)
+
+# %% [markdown]
+# > The median length of the runs behind Figure 7B.
+#
+# The narrowest networks typically take hundreds of steps, and some wide ones only a few dozen. With
+# a check every ten steps, such a run is measured just a few times, and its true peak can pass
+# unseen between two checks.
+#
+# So Figure 7 shows that larger networks come out less smooth *under this recipe*. It cannot tell
+# how much of that is due to size itself, and how much to the larger steps. It certainly does not
+# show that a large network *cannot* be smooth, as Exercise 2 makes plain.
+#
+# ## Do we agree with the paper?
+#
+# Since the authors have published the outputs behind their figure, we can compare numbers rather
+# than pictures. Their random problems are not ours, so two means of 50 runs will differ by chance.
+# How much? For the difference of two independent means, the two standard errors add in squares.
+# Chance alone seldom makes the difference larger than three times this *combined* standard error,
+# and our rule asks for nine points in ten to be that close.
+
+# %% tags=["remove-input"]
+show_code(close_to_printed, matches_figure)
+
+# %%
+close = close_to_printed(points, points["mean"])
+print(f"{close.sum()} of {len(points)} points are that close")
+
+# %% [markdown]
+# :::{dropdown} The empty rivals
+# A rule that any numbers could meet would show nothing. So the first verdict also tries its rule on
+# two rivals that know nothing about size: the best single number for all points, and our own means
+# dealt out to the settings at random.
+#
+# The second claim fixes the signs of the six slopes and their order, so that is its rule. If size
+# made no difference, they would seldom all come out right, as the verdict shows by shuffling the
+# runs. A random rival counts as passing if it meets a rule in more than 5% of 1,000 tries.
+# :::
 #
 # (verdict-jin-figure-7)=
 # :::{admonition} Figure 7
 # :class: claim
 #
-# **Claim.** FIXME f"{planned} mean ratios, each of 50 runs, for several depths and widths".
+# **Claim.** The figure gives 51 mean ratios, each of 50 runs, for several depths and widths.
 #
-# **Rule.** Nine in ten lie within 3 combined standard errors.
+# **Rule.** Nine in ten of our means lie within 3 combined standard errors of the authors'.
 # :::
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 planned = published.figures_7_8().figure.str.startswith("7").sum()
+assert planned == 51
 incomplete = planned - (points.runs >= 50).sum()
 verdict(
     "jin",
@@ -266,46 +339,8 @@ verdict(
 )
 
 # %% [markdown]
-# ## How fast does it fall?
-#
-# The paper says that the ratio falls with both depth and width, and more with depth. To put the two
-# on one scale, we ask what a *doubling* does. For each panel, `trends` fits a straight line to the
-# single runs' ratios against the base-2 logarithm of the depth or the width. Its slope is the
-# change for each doubling, on average over the range. The curves are not straight: going from one
-# hidden layer to two or three costs next to nothing, and the fall comes after that. Brackets after
-# a number hold its 95% confidence interval, over the independent runs.
-
-# %%
-deep_runs, wide_runs = figure_runs(kappa, "7A"), figure_runs(kappa, "7B")
-depth, width = trends(deep_runs, "hidden_layers"), trends(wide_runs, "width")
-their_depth = trends(printed_runs("7A"), "hidden_layers")
-their_width = trends(printed_runs("7B"), "width")
-depth_cost, width_cost = average_cost(depth), average_cost(width)
-print(f"on average, doubling the depth costs {depth_cost:.3f}")
-print(f"and doubling the width costs {width_cost:.3f}")
-
-# %% tags=["remove-input"]
-slopes = pd.concat([depth, width])
-columns = {
-    "Doubling": [f"depth, at width {w}" for w, _ in depth.index]
-    + [f"width, at depth {layers}" for layers, _ in width.index],
-    "Ours": with_intervals(slopes, ".3f"),
-    "Authors'": [*their_depth.slope, *their_width.slope],
-}
-table(pd.DataFrame(columns), source)
-say(f"""
-A doubling of the depth does about {depth.slope.mean() / width.slope.mean():.0f}
-times as much as a doubling of the width, although a doubled width gives about four
-times the weights, and a doubled depth, from two hidden layers on, at most three
-times. So the number of weights is not all that decides.
-""")
-
-# %% [markdown]
-# > FIXME-PLACE The change in the ratio for each doubling, in each of the six panels. The last
-# > column is the same fit to the authors' means.
-#
-# The claim fixes the signs of these six slopes and their order, so that is our rule. If size made
-# no difference, they would seldom all come out right, as we can see by shuffling the runs.
+# The paper's abstract goes beyond the single points, and speaks of the trend. Here is that claim as
+# a test of the six slopes, which we also try on runs whose ratios are shuffled.
 
 
 # %%
@@ -321,7 +356,7 @@ tries = [
     as_claimed(shuffled(deep_runs, "hidden_layers"), shuffled(wide_runs, "width"))
     for _ in range(1000)
 ]
-print(f"shuffled runs meet the rule in {sum(tries)} of {len(tries)} tries")
+print(f"shuffled runs pass in {sum(tries)} of {len(tries)} tries")
 
 # %% [markdown]
 # (verdict-jin-abstract-larger-networks-are-less-smooth)=
@@ -331,12 +366,12 @@ print(f"shuffled runs meet the rule in {sum(tries)} of {len(tries)} tries")
 # **In plain words.** Does a larger network end up less smooth?
 #
 # **Claim.** On random problems of ten points on a line, with training stopped at the first fall,
-# $\delta_f$ / $\delta_{\mathcal T}$ falls as depth or width grows, and depth matters more.
+# $\delta_f / \delta_{\mathcal T}$ falls as depth or width grows, and depth matters more.
 #
 # **Rule.** All six slopes are negative, and each for depth is below each for width.
 # :::
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 verdict(
     "jin",
     "Abstract: larger networks are less smooth",
@@ -354,39 +389,6 @@ verdict(
 )
 
 # %% [markdown]
-# (same-rate)=
-# ## What else changes with size
-#
-# The experiment changes the size and keeps the training recipe. But the same recipe does not treat
-# all sizes alike. In one step, Adam moves each weight by up to about the learning rate, so a
-# network with more weights can change its output faster. We can see that in how soon the runs end.
-
-# %% tags=["hide-input"]
-fitted = figure_runs(kappa, "7B").query("status == 'ok'")
-steps = fitted.pivot_table("steps", "width", "hidden_layers", "median")
-(axes,) = panels(1, (4.7, 2.9))
-for (layers, own), style in zip(steps.items(), ["o-", "s--", "^:"], strict=True):
-    axes.semilogx(own, style, label=f"{layers} hidden layers")
-axes.set(xlabel="width", ylabel="steps until the stop", ylim=(0, None))
-axes.legend()
-show("Wide networks stop after far fewer steps than narrow ones", source)
-
-# %% [markdown]
-# > The median length of the runs behind Figure 7B.
-
-# %% tags=["remove-input"]
-say(f"""
-The narrowest networks typically take up to {steps.iloc[0].max():.0f} steps, and
-some wide ones as few as {steps.min().min():.0f}. With a check every ten steps, such
-a run is measured only {steps.min().min() / 10:.0f} times, and its true peak can
-pass unseen between two checks.
-""")
-
-# %% [markdown]
-# So Figure 7 shows that larger networks come out less smooth *under this recipe*. It cannot tell
-# how much of that is due to size itself, and how much to the larger steps. It certainly does not
-# show that a large network *cannot* be smooth, as Exercise 2 makes plain.
-#
 # ## What we learned
 #
 # Small networks, stopped near their peak, come within a modest factor of the greatest smoothness
