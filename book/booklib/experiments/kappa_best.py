@@ -26,9 +26,9 @@ from paperlib.reporting.rounding import round_down, round_up
 from paperlib.smoothness.modulus import polyline_modulus
 from paperlib.system.devices import Device
 
-# The floor that Equation 4 is tested with: a tenth of Theorem 3.3's ceiling.
+# The kappa that Equation 4 is tested with: a tenth of the most that Theorem 3.3 allows.
 TRIAL_KAPPA = 0.05
-# A run below the floor is given up after this many steps without a new best.
+# A run below its target is given up after this many steps without a new best.
 PATIENCE = 1000
 
 
@@ -46,11 +46,11 @@ def certified_ratio(network: Snapshot, n: int) -> tuple[float, float]:
 def carry_on(
     setting: Setting,
     seed: int,
-    floor: float = TRIAL_KAPPA,
+    target: float = TRIAL_KAPPA,
     max_steps: int = MAX_STEPS,
     device: Device = None,
 ) -> tuple[Row, pd.DataFrame]:
-    """Train past the authors' stop, until the ratio reaches the floor or stalls.
+    """Train past the authors' stop, until the ratio meets the target or stalls.
 
     Returns the run's result, and the certified ratio at each check.
     """
@@ -69,7 +69,7 @@ def carry_on(
         if lower > best:
             best, best_step = lower, step
         waited = step - max(best_step, rule.steps)
-        if rule.stopped and (best >= floor or waited >= PATIENCE):
+        if rule.stopped and (best >= target or waited >= PATIENCE):
             break
     history = pd.DataFrame(checks)
     result = rule.result() | {
@@ -90,7 +90,7 @@ def _compute(
 
 
 def _tasks() -> Iterator[Task]:
-    """The stored runs of Figure 8 that the authors' rule leaves below the floor."""
+    """The stored runs of Figure 8 that the authors' rule leaves below the trial kappa."""
     stored = store.read(KAPPA.name).rows
     if stored.empty:
         return
