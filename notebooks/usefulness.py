@@ -18,7 +18,7 @@
 
 # %% tags=["parameters"]
 scale = "stored"  # or "paper", to train and certify on MNIST on this machine
-seed = 0
+seed = 0  # draws the noisy problems, the small network and the shuffles
 
 # %% tags=["imports"]
 import matplotlib.pyplot as plt
@@ -33,9 +33,9 @@ from booklib.methods.resampling import by_chance
 from booklib.methods.total_cover import total_cover
 from booklib.methods.uncertainty import mean_of
 from booklib.pages.display import (
+    finding,
     note_if_changed,
     run_of,
-    say,
     show,
     show_code,
     table,
@@ -50,8 +50,8 @@ from paperlib.smoothness.held_out import HELD_OUT_BOUNDS, clopper_pearson
 from paperlib.smoothness.theorems import accuracy_floor
 
 use_style()
-changed = note_if_changed((scale, seed) != ("stored", 0))
 rng = np.random.default_rng(seed)
+changed = note_if_changed((scale, seed) != ("stored", 0))
 
 # %% [markdown]
 # ## On the line, it works
@@ -64,23 +64,26 @@ rng = np.random.default_rng(seed)
 #
 # Let us first see it at its best. We take the runs behind [Table 2](bounds.py#jin-table-2), each at
 # the peak of its smoothness. This time new points come from the whole line, the buffer included,
-# which is the main reason why the values differ from that table's. We print the mean guarantee over
-# the ten seeds, and in brackets its 95% confidence interval.
+# which is the main reason why the values differ from that table's. For each number $n$ of training
+# points we print the mean guarantee over the ten seeds, in brackets its 95% confidence interval,
+# and last the guarantee of the worst seed.
 
 # %%
 toy = results("toy_smoothness", scale).query("dimension == 1")
-on_line = {}
+on_line, worst = {}, {}
 for n, runs in toy.groupby("n"):
     problem = interval_problem(n)
     rho = total_cover(problem.x_train, problem.x_test)
     radii = np.minimum(SEPARATION, runs.groupby("seed").lower.max())
-    on_line[n] = mean_of([accuracy_floor(rho, 1, radius) for radius in radii])
-    print(f"{n} training points: a guarantee of {on_line[n]:.1%}")
+    guarantees = [accuracy_floor(rho, 1, radius) for radius in radii]
+    on_line[n], worst[n] = mean_of(guarantees), round_down(min(guarantees), 2)
+    print(f"n = {n}: {on_line[n]:.1%}, worst {worst[n]:.0%}")
+assert changed or 0 < worst[10] < worst[20] < worst[40] < worst[80]
 
 # %% [markdown]
 # These are real guarantees, and they improve with the data.
 #
-# ## A ceiling for every network
+# ## The best possible guarantee
 #
 # For images, $\delta_f$ is hard to compute and $\delta_0$ is unknown. Happily we need neither to
 # find the *most* that the theorem could say. By [Theorem 3.3](bounds.py#jin-theorem-3-3), $\delta$
@@ -91,11 +94,10 @@ for n, runs in toy.groupby("n"):
 # 1 - \frac{\mathbb E[R]}{\delta_{\mathcal T}/2}.
 # $$
 #
-# In this chapter, the **ceiling** means this limit on the guarantee, and no longer the limit on
-# $\delta_f$ from which it comes. It holds for Theorem 3.4 too, whose radius is no larger. It is
-# positive only if the *average* new point lies nearer to the training set than half the distance
-# of the *closest* two training points with different labels. An average has to beat a minimum, and
-# that is a lot to ask.
+# We call this the **best possible guarantee**. It limits Theorem 3.4 too, whose radius is no
+# larger. It is positive only if the *average* new point lies nearer to the training set than half
+# the distance of the *closest* two training points with different labels. An average has to beat a
+# minimum, and that is a lot to ask.
 #
 # Both distances come from the data alone. This function measures them for each *task* that a data
 # set offers: telling two of its classes apart, or all of them. It also counts the test points
@@ -110,7 +112,7 @@ show_code(distances_by_task)
 
 
 # %%
-def ceiling(mean_distance, gap, d):
+def best_possible(mean_distance, gap, d):
     return accuracy_floor(1 - mean_distance / np.sqrt(d), d, radius=gap / 2)
 
 
@@ -123,20 +125,21 @@ def draw(n, d):
 def with_noise(n, d):
     split = Split(*draw(n, d), *draw(1000, d))
     (task,) = distances_by_task(split, device="cpu")  # two classes make one task
-    return ceiling(task["mean_distance"], task["empirical_gap"], d)
+    return best_possible(task["mean_distance"], task["empirical_gap"], d)
 
 
 sizes, dimensions = (100, 1000, 10_000), range(1, 9)
 noisy = pd.DataFrame({n: {d: with_noise(n, d) for d in dimensions} for n in sizes})
 for n, curve in noisy.items():
     print(f"{n:6,} points: positive up to dimension {curve.index[curve > 0].max()}")
+assert changed or (noisy > 0).sum().between(2, 4).all()
 
 # %% tags=["hide-input"]
 _, axes = plt.subplots()
 for (n, curve), style in zip(noisy.items(), ["o-", "s--", "^:"], strict=True):
     axes.plot(curve, style, label=f"{n:,} training points")
 axes.axhline(0, color=GREY, lw=1)
-axes.set(xlabel="dimension", ylabel="ceiling of the guarantee")
+axes.set(xlabel="dimension", ylabel="best possible guarantee")
 axes.legend()
 show("The best possible guarantee falls below zero within a few dimensions")
 
@@ -160,12 +163,13 @@ show("The best possible guarantee falls below zero within a few dimensions")
 
 # %%
 tasks = results("mnist_ceilings", scale).set_index("classes")
-tasks["ceiling"] = [
-    ceiling(task.mean_distance, task.empirical_gap, d=784)
+tasks["best"] = [
+    best_possible(task.mean_distance, task.empirical_gap, d=784)
     for task in tasks.itertuples()
 ]
 ten, pairs = tasks.loc["all"], tasks.drop("all")
-print(f"Theorem 3.2 can be positive for {(pairs.ceiling > 0).sum()} of 45 pairs")
+print(f"positive for {(pairs.best > 0).sum()} of {len(pairs)} pairs")
+assert changed or (tasks.best < 0).all()
 
 # %% tags=["hide-input"]
 source = run_of("mnist_ceilings", scale)
@@ -181,131 +185,69 @@ axes.set(
 )
 axes.set(xlim=(0, 6), ylim=(0, 6))
 axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)
-show(
-    "All tasks lie well above the diagonal, outside the region of positive bounds",
-    source,
-)
+show("All tasks lie well above the diagonal", source)
 
 # %% [markdown]
 # > Each mark is a task on MNIST. Theorem 3.2 needs one below the diagonal.
+#
+# Every task lies above it. Let us see by what factor the mean distance is too large, for all ten
+# digits and for the most favourable pair.
+
+# %%
+too_far = tasks.mean_distance / (tasks.empirical_gap / 2)
+easiest = pairs.best.idxmax()
 
 # %% tags=["remove-input"]
-easiest = pairs.ceiling.idxmax()
-chosen = {"All ten digits": "all"} | {
-    name.replace("v", " against "): name for name in ("0v1", easiest)
-}
-shown = tasks.loc[list(chosen.values())]
+shown = tasks.loc[["all", easiest]]
 columns = {
-    "Task": list(chosen),
+    "Digits": ["All ten", easiest.replace("v", " against ")],
     "Mean distance": shown.mean_distance,
     "Half the gap": shown.empirical_gap / 2,
-    "Ceiling": round_up(shown.ceiling, 2),
+    "Factor": too_far[shown.index],
+    "Best guarantee": round_up(shown.best, 2),
 }
-table(pd.DataFrame(columns), source, formats=".2f")
-too_far = 2 * tasks.mean_distance / tasks.empirical_gap
-network = results("mnist_certificates", scale)
-at = network.iloc[0]
-assert (tasks.ceiling < 0).all()
-say(f"""
-On all ten digits, a test image lies on average {too_far["all"]:.1f} times as far
-from the training set as Theorem 3.2 can bear. Even for the most favourable pair the
-factor is {too_far[easiest]:.1f}. So Theorems 3.2 and 3.4 are vacuous on every one of
-these tasks, for every network.
-
-Real networks also fall far short of the smoothness that Theorem 3.3 allows. After
-100 epochs, the network of [Figure 6](#jin-figure-6) has a δ_f between
-{round_down(at.lower, 4):.4f} and {round_up(at.upper, 4):.4f}, where Theorem 3.3
-would allow {at.empirical_gap / 2:.2f}. But the ceiling shows that neither a
-smoother network nor a sharper estimate of δ_f could save them.
-""")
+table(pd.DataFrame(columns), source, formats=["", ".2f", ".2f", ".1f", ".2f"])
 
 # %% [markdown]
-# > FIXME-PLACE The ceiling, rounded up. No pair of digits has a higher one than the last row.
+# > The two distances, and the best possible guarantee, which is rounded up.
+#
+# Even for the most favourable pair, a test image lies on average further from the training set than
+# Theorem 3.2 can bear. So Theorems 3.2 and 3.4 are vacuous on every one of these tasks, for every
+# network.
+#
+# Real networks also fall far short of the smoothness that we have granted them. Here is the bracket
+# on $\delta_f$ for the network of [Figure 6](training.py#jin-figure-6), after 100 epochs.
+
+# %%
+certificates = results("mnist_certificates", scale)
+network = certificates.iloc[0]
+lower, upper = round_down(network.lower, 4), round_up(network.upper, 4)
+print(f"{lower:.4f} <= delta_f <= {upper:.4f}")
+assert changed or upper < network.empirical_gap / 2 / 50
+
+# %% [markdown]
+# That is less than a fiftieth of half the gap. But as the table shows, neither a smoother network
+# nor a sharper estimate of $\delta_f$ could save the two theorems.
 #
 # The paper has one more bound. [Proposition 3.1](bounds.py#jin-proposition-3-1) does not need the
 # training set to be fitted, so Theorem 3.3 does not limit its radius. But that radius is still at
 # most $\delta_0$, which is at most the *whole* empirical gap. And leaving out the unconfident
-# training points can only raise the mean distance. So it has a higher ceiling of its own,
+# training points can only raise the mean distance. So its guarantee has a higher limit of its own,
 # $1 - \mathbb E[R]/\delta_{\mathcal T}$.
 
 # %%
 higher = 1 - tasks.mean_distance / tasks.empirical_gap
 open_pairs = (higher.drop("all") > 0).sum()
-print(
-    f"Proposition 3.1 on all ten digits: at most {round_up(higher['all'], 2):.2f}"
-)
+print(f"all ten digits: at most {round_up(higher['all'], 2):.2f}")
 print(f"positive for {open_pairs} pairs, at most {round_up(higher.max(), 2):.2f}")
-assert higher["all"] < 0 < higher.max() < 0.5
+assert changed or (higher["all"] < 0 < higher.max() < 0.5 and open_pairs > 10)
 
 # %% [markdown]
 # So Proposition 3.1 is vacuous on the ten digits too. For many pairs this argument leaves room for
 # a positive guarantee, though never for as much as the one half that tossing a coin would score.
-# (The mean distances are estimates from the test images, so a pair with a ceiling near 0 could fall
+# (The mean distances are estimates from the test images, so a pair with a limit near 0 could fall
 # on either side.)
 #
-# Does this contradict the paper? Its introduction calls for "non-vacuous and tight enough bounds to
-# be practically meaningful", and names "a practically meaningful bound" as its aim. It goes on: "we
-# test our theoretical bounds on several data sets, including MNIST", with results that "confirm our
-# theoretical bounds". A reader might expect a guarantee for MNIST to follow. But the tests on MNIST
-# are two others: that the error [grows in proportion to the cover complexity](law.py), as the form
-# of Theorem 3.4 suggests, and that a stand-in for the smoothness
-# [follows the test loss](training.py#jin-figure-6). The paper computes no bound on any set of
-# images, and nowhere says that it is positive there.
-#
-# So we judge the claim where the paper computes its bound, on the line, and what we found on MNIST
-# is a caveat. We ask that the bound beat the coin with 80 points, the largest size. That test is
-# ours, and is set with the guarantees above in view: with 10 points, or a limit of nine tenths, the
-# bound would miss it. Would any labels pass it? We shuffle them, so that there is nothing to learn,
-# and grant them the smoothest network that Theorem 3.3 allows.
-
-
-# %%
-def beats_a_coin(guarantee):
-    return guarantee > 0.5
-
-
-line = interval_problem(80)
-mean_distance = 1 - total_cover(line.x_train, line.x_test)
-shuffles = (rng.permutation(line.y_train) for _ in range(200))
-gaps = [separation_gap(line.x_train, y, device="cpu").distance for y in shuffles]
-shuffled = np.array([ceiling(mean_distance, gap, d=1) for gap in gaps])
-print(f"with shuffled labels: at most {round_up(shuffled.max(), 2):.0%}")
-
-# %% [markdown]
-# (verdict-jin-abstract-a-meaningful-bound)=
-# :::{admonition} Abstract: a meaningful bound
-# :class: claim
-#
-# **In plain words.** Does a network's smoothness guarantee anything useful about its accuracy?
-#
-# **Claim.** The cover and the smoothness give a bound on the accuracy that is "practically
-# meaningful". The paper computes it on the 1-D problem. On MNIST and other images it tests how
-# error and loss vary with cover and smoothness, and gives no value of the bound.
-#
-# **Rule.** On the 1-D problem with 80 points, the guarantee is above one half.
-# :::
-
-# %% tags=["remove-input"]
-assert on_line[10].high < 0.5 and on_line[80].high < 0.9
-theirs = published.table2().bound.iloc[-1]
-verdict(
-    "jin",
-    "Abstract: a meaningful bound",
-    ours=f"""On a toy problem with one input, Theorem 3.2 guarantees, on average, an accuracy of
-    {on_line[80]:.1%}. On handwritten digits that theorem guarantees nothing, for
-    any network: new images lie {too_far["all"]:.1f} times too far from the training
-    images""",
-    agrees=beats_a_coin(on_line[80].value),
-    rivals=by_chance("A shuffle of the labels", beats_a_coin(shuffled).tolist()),
-    printed={f"Table 2 has {theirs:.0%}": beats_a_coin(theirs)},
-    doubts={"The interval includes one half": on_line[80].includes(0.5)},
-    caveat=f"""The paper's aim of a non-vacuous bound is not met on MNIST: Theorems
-    3.2 and 3.4 say nothing for the ten digits, or for any of their {len(pairs)}
-    pairs. Proposition 3.1 could be positive for {open_pairs} pairs, but
-    never as good as guessing""",
-)
-
-# %% [markdown]
 # ## Which step loses it?
 #
 # The network is in fact right on nearly all test images, so somewhere the proof gives nearly
@@ -324,7 +266,7 @@ verdict(
 inside, tried = int(ten.within_half_gap), int(ten.test_points)
 print(f"{inside} of {tried:,} test images lie within half the gap")
 print(f"accuracy at least {round_down(clopper_pearson(inside, tried), 3):.1%}")
-assert inside / tried < 0.1  # what guessing among ten digits would score
+assert changed or inside / tried < 0.1  # what guessing would score
 
 # %% [markdown]
 # That is no longer negative, but it is far below guessing. So Markov's inequality is not the
@@ -364,93 +306,158 @@ by_gap = small.pivot(index="certificate", columns="delta_0", values="accuracy")
 by_gap = round_down(by_gap.loc[list(HELD_OUT_BOUNDS)], 2)
 print(f"empirical gap {small.empirical_gap[0]:.2f}")
 print(by_gap)
-if seed == 0:  # the run that the text describes
-    assert small.lower[0] > 0  # every training image is fitted
-    smooth_ball, margin_ball, neighbour, held_out = by_gap[1]
-    assert smooth_ball == margin_ball == 0 < neighbour < held_out / 2
+smooth_ball, margin_ball, neighbour, held_out = by_gap[1]
+assert changed or small.lower[0] > 0  # every training image is fitted
+assert changed or smooth_ball == margin_ball == 0 < neighbour < held_out / 2
 
 # %% [markdown]
 # Both kinds of ball come out empty. The agreeing neighbour gets somewhere only if we assume nearly
 # the whole empirical gap, and even then it is far behind the held-out labels. Here is the same for
 # MNIST, after 100 epochs.
 
-# %%
-certificates = results("mnist_certificates", scale)
-curves = certificates.pivot(
-    index="delta_0", columns="certificate", values="accuracy"
-)
-curves = curves[list(HELD_OUT_BOUNDS)]
-possible = curves[curves.index <= certificates.empirical_gap.iloc[0]].iloc[-1]
-print(f"the largest gap tried that the training set allows: {possible.name:g}")
-
 # %% tags=["hide-input"]
 source = run_of("mnist_certificates", scale)
+curves = certificates.pivot_table("accuracy", "delta_0", "certificate")
+curves = curves[list(HELD_OUT_BOUNDS)]
 _, axes = plt.subplots(figsize=(4.7, 3.5))
-axes.axvspan(at.empirical_gap, curves.index.max(), color="#E6E6E6", lw=0)
-for (name, curve), style in zip(
-    curves.items(), ["o-", "x--", "s-", "-"], strict=True
-):
-    axes.plot(curve, style, label=name)
+axes.axvspan(network.empirical_gap, curves.index.max(), color="#E6E6E6", lw=0)
+styles = ["o-", "x--", "s-", "-"]
+for (name, curve), style in zip(curves.items(), styles, strict=True):
+    axes.plot(curve, style, label=name, ms=8 if style == "o-" else 4.5, mfc="none")
 axes.set(xlabel=r"assumed $\delta_0$", ylabel="certified accuracy")
 axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)
 show(
-    "Two certificates stay at zero, and the third rises only for impossible gaps",
+    "Two certificates stay at zero; the third is high only for impossible gaps",
     source,
 )
 
 # %% [markdown]
 # > The four certificates for Figure 6's network, each at 95% confidence. In the grey region the
 # > training set refutes the assumed gap, and the first three prove nothing.
+#
+# Let us read off the four values at the largest gap tried that the training set allows.
 
-# %% tags=["remove-input"]
-possible = round_down(possible, 3)
-table(
-    possible.rename_axis("Certificate").reset_index(name="Accuracy at least"),
-    source,
-    formats=".1%",
-)
-smooth_ball, margin_ball, neighbour, held_out = possible
-balls = max(smooth_ball, margin_ball)
-assert balls <= neighbour < 0.5 < held_out
-say(f"""
-The two kinds of ball certify {balls:.1%}. Without any appeal to smoothness we get
-to {neighbour:.1%}, which is still low because few test images have any training
-image within the gap. Only the last step, which gives up the gap, leaps to
-{held_out:.1%}.
-""")
+# %%
+allowed = certificates[certificates.delta_0 <= certificates.empirical_gap]
+widest = allowed[allowed.delta_0 == allowed.delta_0.max()]
+accuracy = round_down(widest.set_index("certificate").accuracy, 3)
+print(f"delta_0 = {widest.delta_0.max():g}")
+for name in HELD_OUT_BOUNDS:
+    print(f"{name:20}{accuracy[name]:6.1%}")
+smooth_ball, margin_ball, neighbour, held_out = accuracy[list(HELD_OUT_BOUNDS)]
+assert changed or smooth_ball == margin_ball == 0 < neighbour < 0.1 < 0.9 < held_out
 
 # %% [markdown]
-# > FIXME-PLACE FIXME f"The four certificates, if δ₀ = {possible.name:g}."
+# The two kinds of ball certify nothing. Without any appeal to smoothness we get a little further,
+# but not far, because few test images have any training image within the gap. Only the last step,
+# which gives up the gap, leaps to a useful value.
 #
 # So what gives nearly everything away is the first idea of the proof, that we can vouch for a
 # point only if it is closer to a training point than the two closest classes are to each other. A
 # typical handwritten digit is further than that from all those seen before, and the network reads
 # it correctly all the same.
 #
+# ## Does this contradict the paper?
+#
+# The paper names "a practically meaningful bound" as its aim. But it computes no bound on any set
+# of images, and nowhere says that it is positive there. So we judge the claim where the paper does
+# compute its bound, on the line, and what we found on MNIST is a caveat. We ask that the guarantee
+# beat a coin with 80 points, the largest size. Would any labels pass that test? We shuffle them, so
+# that there is nothing to learn, and grant them the smoothest network that Theorem 3.3 allows.
+
+# %%
+line = interval_problem(80)
+mean_distance = 1 - total_cover(line.x_train, line.x_test)
+shuffles = (rng.permutation(line.y_train) for _ in range(200))
+gaps = [separation_gap(line.x_train, y, device="cpu").distance for y in shuffles]
+shuffled = np.array([best_possible(mean_distance, gap, d=1) for gap in gaps])
+print(f"shuffled labels: at most {round_up(shuffled.max(), 2):.0%}")
+assert changed or shuffled.max() < 0.5
+assert changed or (on_line[10].high < 0.5 and on_line[80].high < 0.9)
+
+# %% [markdown]
+# No shuffle beats the coin, so the test can tell a problem that has a pattern from one that has
+# none.
+#
+# :::{dropdown} What the paper says, and how the rule was chosen
+# The paper's introduction calls for "non-vacuous and tight enough bounds to be practically
+# meaningful". It goes on: "we test our theoretical bounds on several data sets, including MNIST",
+# with results that "confirm our theoretical bounds". A reader might expect a guarantee for MNIST to
+# follow. But the tests on MNIST are two others: that the error
+# [grows in proportion to the cover complexity](law.py), as the form of Theorem 3.4 suggests, and
+# that a stand-in for the smoothness [follows the test loss](training.py#jin-figure-6).
+#
+# The test against a coin is ours, and is set with the guarantees on the line in view. With 10
+# points, or a limit of nine tenths, the bound would miss it.
+# :::
+#
+# (verdict-jin-abstract-a-meaningful-bound)=
+# :::{admonition} Abstract: a meaningful bound
+# :class: claim
+#
+# **In plain words.** Does a network's smoothness guarantee anything useful about its accuracy?
+#
+# **Claim.** The cover and the smoothness give a bound on the accuracy that is "practically
+# meaningful". The paper computes it on the 1-D problem. On MNIST and other images it tests how
+# error and loss vary with cover and smoothness, and gives no value of the bound.
+#
+# **Rule.** On the 1-D problem with 80 points, the guarantee is above one half.
+# :::
+
+# %% tags=["hide-input"]
+theirs = published.table2().bound.iloc[-1]
+verdict(
+    "jin",
+    "Abstract: a meaningful bound",
+    ours=f"""On a toy problem, Theorem 3.2 guarantees on average an accuracy of
+    {on_line[80]:.1%}. On handwritten digits it guarantees nothing: new images lie
+    {too_far["all"]:.1f} times too far from the training images""",
+    agrees=on_line[80].value > 0.5,
+    rivals=by_chance("A shuffle of the labels", (shuffled > 0.5).tolist()),
+    printed={f"Table 2 has {theirs:.0%}": theirs > 0.5},
+    doubts={"The interval includes one half": on_line[80].includes(0.5)},
+    caveat=f"""On MNIST, Theorems 3.2 and 3.4 are vacuous for every network, on all
+    ten digits and on each pair. Proposition 3.1 could be positive for {open_pairs}
+    pairs, but never as good as guessing""",
+)
+
+# %% [markdown]
 # ## What we learned
-#
+
+# %% tags=["remove-input"]
+assert changed or (worst[80] > 0.5 and max(ten.best, higher["all"]) < 0)
+if not changed:
+    finding(f"""**The smoothness bound works on a toy problem, but guarantees
+    nothing on handwritten digits.** With 80 toy examples it guarantees
+    {worst[80]:.0%} accuracy. New digits lie, on average, {too_far["all"]:.1f} times
+    too far from the training images.""")
+
+# %% [markdown]
 # The bound compares a typical distance with a smallest one. In very few dimensions the typical one
-# can win, and then the bound is a real guarantee. On MNIST it loses, so Theorem 3.2 says nothing
-# whatever the network, and two distances that take a minute to compute tell us so in advance. The
-# ideas behind it, cover and smoothness, can still describe data and training, as the earlier
-# chapters have shown.
+# can be the smaller, and then the bound is a real guarantee. On MNIST it is far the larger, so
+# Theorem 3.2 says nothing whatever the network, and two distances that take a minute to compute
+# tell us so in advance.
 #
-# A guarantee for these images needs an argument that does not go from neighbour to neighbour.
-# [Bartlett's paper](margins.py) has one. It is for two classes only, so when we come to its
-# numbers, the fair comparison is with the pairs of digits above, and not with all ten.
+# The ideas behind the bound, cover and smoothness, can still describe data and training, and
+# [the next chapter](conjectures.py) looks at the two conjectures in which the paper joins them. But
+# a guarantee for these images needs an argument that does not go from neighbour to neighbour.
+# [Bartlett's paper](margins.py), in the part after that, has one. It is for two classes only, so
+# when we come to its numbers, the fair comparison is with the pairs of digits above, and not with
+# all ten.
 #
 # ## Exercises
 #
 # :::{admonition} Exercise 1
 # :class: exercise
 #
-# The ceilings blame the closest pair. Suppose that we removed a few awkward training images, and so
-# doubled the empirical gap of the ten digits. Would Theorem 3.2 then say something?
+# The best possible guarantee is held down by the closest pair. Suppose that we removed a few
+# awkward training images, and so doubled the empirical gap of the ten digits. Would Theorem 3.2
+# then say something?
 # :::
 #
 # :::{dropdown} Solution
-# No. Removing images can only raise the mean distance, so the ceiling would be at most
-# $1 - \mathbb E[R]/\delta_{\mathcal T}$, with the old gap. That is the ceiling of Proposition 3.1,
+# No. Removing images can only raise the mean distance, so the guarantee would be at most
+# $1 - \mathbb E[R]/\delta_{\mathcal T}$, with the old gap. That is the limit for Proposition 3.1,
 # which we found to be negative. Nor could removing more of them help. The radius is also at most
 # $\delta_0$, which belongs to the problem and not to the training set. If the removed images were
 # rightly labelled, each with just one correct label, they still show that $\delta_0$ is at most the
@@ -463,7 +470,7 @@ image within the gap. Only the last step, which gives up the gap, leaps to
 #
 # Suppose that MNIST's mean distance shrinks like $n^{-1/10}$, as it would if the images filled ten
 # dimensions, and that $\delta_{\mathcal T}$ stays as it is. How many times more images would make
-# the ceiling positive? Is the second supposition kind to the theorem, or harsh?
+# the best possible guarantee positive? Is the second supposition kind to the theorem, or harsh?
 # :::
 #
 # :::{dropdown} Solution
@@ -473,5 +480,5 @@ image within the gap. Only the last step, which gives up the gap, leaps to
 # :::
 
 # %% tags=["solution"]
-factor = (2 * ten.mean_distance / ten.empirical_gap) ** 10
+factor = too_far["all"] ** 10
 print(f"about {round(factor, -5):,.0f} times as many")
