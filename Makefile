@@ -1,10 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: book setup test lint paper benchmark gpu lab
+.PHONY: book pdf setup test lint paper benchmark gpu lab
 
 book: .venv/extra-book  ## Execute every chapter and build the book
 	$(BIN)/paperlib book
+
+pdf: .venv/extra-book  ## Print the book, as last executed, to _build/html/book.pdf; needs Chromium
+	$(BIN)/paperlib book --render-only --pdf
 
 setup: .venv/extra-dev  ## Install the book's tools and the tests' into .venv
 
@@ -43,4 +46,4 @@ gpu:  ## Run the CUDA tests and rewrite the performance page's GPU table; DEVICE
 lab: .venv/extra-lab  ## Open the chapters in JupyterLab
 	mkdir -p .venv/share/jupyter/lab/settings
 	cp notebooks/.lab.json .venv/share/jupyter/lab/settings/overrides.json
-	$(BIN)/jupyter lab notebooks
+	$(BIN)/jupyter lab --LabApp.default_url=/lab/tree/notebooks

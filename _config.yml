@@ -15,8 +15,7 @@ html:
   use_multitoc_numbering: false
 
 launch_buttons:
-  notebook_interface: jupyterlab
-  binderhub_url: ""
+  binderhub_url: ""  # the build adds Binder and Colab if $PAPERLIB_REPOSITORY is set
 
 sphinx:
   recursive_update: true
@@ -33,6 +32,7 @@ sphinx:
     napoleon_attr_annotations: false
     nb_render_markdown_format: myst
     html_static_path: [book/_static]
-    html_css_files: [book.css]
+    html_css_files: [book.css, print.css]
+    html_js_files: [book.js]
     html_theme_options:
       navbar_persistent: []

@@ -46,6 +46,21 @@ parts:
       - file: book/chapters/your_data
       - file: book/chapters/your_model
       - file: book/chapters/rerunning
+  - caption: For a course
+    chapters:
+      - file: book/teaching
+      - file: book/labs/cover
+        sections:
+          - file: book/labs/cover_solved
+      - file: book/labs/smoothness
+        sections:
+          - file: book/labs/smoothness_solved
+      - file: book/labs/margin_bound
+        sections:
+          - file: book/labs/margin_bound_solved
+      - file: book/labs/certified_network
+        sections:
+          - file: book/labs/certified_network_solved
   - caption: The reproduction report
     chapters:
       - file: book/chapters/verdicts

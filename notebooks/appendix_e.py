@@ -4,6 +4,9 @@
 # ---
 
 # %% [markdown]
+# ---
+# numbering: {equation: false}
+# ---
 # # Appendix E: sampling only unambiguous points
 #
 # The chapter on [how fast a sample covers](sample_cover.py) proved that a large sample from $\mu$

@@ -4,6 +4,9 @@
 # ---
 
 # %% [markdown]
+# ---
+# numbering: {equation: false}
+# ---
 # # The bounds on accuracy
 #
 # Can we *prove* that a network is right on points that it has never seen? We now have three

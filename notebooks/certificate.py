@@ -4,6 +4,9 @@
 # ---
 
 # %% [markdown]
+# ---
+# numbering: {equation: false}
+# ---
 # # A certificate
 #
 # Can the size of the weights *guarantee* the error of a real network? By a **certificate** we

@@ -4,6 +4,9 @@
 # ---
 
 # %% [markdown]
+# ---
+# numbering: {equation: false}
+# ---
 # # Cover and cover complexity
 #
 # Can we tell how hard a data set is before we train anything? Jin et al. propose a way. Grow a ball

@@ -4,6 +4,9 @@
 # ---
 
 # %% [markdown]
+# ---
+# numbering: {equation: false}
+# ---
 # # A cover that certifies
 #
 # Jin et al. began from a simple thought: a classifier is right near its training points, so it is

@@ -4,6 +4,9 @@
 # ---
 
 # %% [markdown]
+# ---
+# numbering: {equation: false}
+# ---
 # # Figure 8: is there a positive kappa?
 #
 # Does a network stay smooth as its training set grows? [Theorem 3.4](bounds.py#jin-theorem-3-4)

@@ -4,6 +4,9 @@
 # ---
 
 # %% [markdown]
+# ---
+# numbering: {equation: false}
+# ---
 # # Label sets and the separation gap
 #
 # When may we carry a label from a training point over to its neighbours? The chapters on

@@ -4,6 +4,9 @@
 # ---
 
 # %% [markdown]
+# ---
+# numbering: {equation: false}
+# ---
 # # Figure 3: error against cover complexity
 #
 # We now have two numbers for each image set: its [cover complexity](cover.py#jin-definition-2-5)

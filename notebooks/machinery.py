@@ -4,6 +4,9 @@
 # ---
 
 # %% [markdown]
+# ---
+# numbering: {equation: false}
+# ---
 # # From covers to the margin bound
 #
 # [The previous chapter](margins.py) showed that a large fat-shattering dimension allows

@@ -4,6 +4,9 @@
 # ---
 
 # %% [markdown]
+# ---
+# numbering: {equation: false}
+# ---
 # # Margins and fat-shattering
 #
 # Classical theory says that a network needs more examples than it has weights. Yet networks with

@@ -4,6 +4,9 @@
 # ---
 
 # %% [markdown]
+# ---
+# numbering: {equation: false}
+# ---
 # # The fat-shattering dimension of networks
 #
 # [Theorem 1](machinery.py#bartlett-theorem-1) is of use only for classes whose

@@ -4,6 +4,9 @@
 # ---
 
 # %% [markdown]
+# ---
+# numbering: {equation: false}
+# ---
 # # Threshold units and bumps
 #
 # Does the size of the weights matter only for sigmoids? Bartlett says no. In passing, he claims

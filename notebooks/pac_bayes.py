@@ -4,6 +4,9 @@
 # ---
 
 # %% [markdown]
+# ---
+# numbering: {equation: false}
+# ---
 # # Weights that certify
 #
 # Bartlett's idea is that the size of the weights decides the error, and not their number. Our

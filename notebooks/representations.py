@@ -4,6 +4,9 @@
 # ---
 
 # %% [markdown]
+# ---
+# numbering: {equation: false}
+# ---
 # # What may cover complexity be compared with?
 #
 # Even a number that does not give the error would be useful if it put tasks in the right order. We

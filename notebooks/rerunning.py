@@ -19,18 +19,21 @@
 # ```
 #
 # The first command writes `cover-rerun.ipynb` into the current folder, and the second one
-# self-contained page. Both leave the book's copy alone, and refuse an unknown parameter.
+# self-contained page. Both leave the book's copy alone, and refuse an unknown parameter. A comment
+# beside each parameter gives its range. The text of a chapter describes its default run, so with
+# other values, trust the outputs over the prose; a line near the top reminds you.
 #
 # To work by hand, run `make lab` in a checkout. It opens the chapters' sources in JupyterLab, where
 # a double click shows one as a notebook. You can also take a chapter from the download button at
-# the top of its page. That needs the `lab` extra: without its jupyterlab-myst, the boxes of the
-# theorems show as raw text.
+# the top of its page. Its first cell says what to install. Without jupyterlab-myst, which the
+# `lab` extra brings, the boxes of the theorems show as raw text.
 #
 # ## The two scales
 #
 # By default a chapter needs no internet connection and takes under a minute. It computes on toy
-# problems and scikit-learn's embedded data, and shows large experiments from `book/results/`. Each
-# caption says which it is: computed on the page, a stored run, or the paper's printed value.
+# problems and scikit-learn's embedded data, and shows large experiments from `book/results/`. A
+# line under each figure and table says which it is: computed on the page, a stored run, or the
+# paper's printed value.
 #
 # ```sh
 # paperlib data mnist
@@ -69,7 +72,7 @@
 # ```
 #
 # The last command matters. Each verdict is computed in its chapter, so building the book is what
-# judges the new results, and rewrites the front page, the README's table and `claims.csv`.
+# judges the new results, and rewrites the ledger, the front page, the README and `claims.csv`.
 #
 # **Interruptions.** A sweep is split into seeded tasks, and each result is saved under a key of its
 # protocol, settings and data. So a run can be killed at any moment and started again: finished
@@ -165,8 +168,8 @@ table(
 #
 # No stored result comes from a GPU. On an H100 the CUDA tests pass. If you have
 # [a suitable card](../book/command.md), `make gpu` runs those tests on it and
-# [times it beside plain torch](../book/performance.md). Without one, the tests run each function on a
-# simulated GPU, which catches tensors on the wrong device but not the faults of CUDA's kernels.
+# [times it beside plain torch](../book/performance.md). Without one, the tests run each function on
+# a simulated GPU, which catches tensors on the wrong device but not the faults of CUDA's kernels.
 #
 # ## On a cluster
 #

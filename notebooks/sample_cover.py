@@ -4,6 +4,9 @@
 # ---
 
 # %% [markdown]
+# ---
+# numbering: {equation: false}
+# ---
 # # How fast a sample covers
 #
 # The guarantees of Jin et al., which the next part proves, will be good when the

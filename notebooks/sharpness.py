@@ -4,6 +4,9 @@
 # ---
 
 # %% [markdown]
+# ---
+# numbering: {equation: false}
+# ---
 # # How sharp are the bounds?
 #
 # Bartlett's argument has two halves. [The corollaries](networks.py#bartlett-corollary-4) bound the

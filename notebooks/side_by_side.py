@@ -4,6 +4,9 @@
 # ---
 
 # %% [markdown]
+# ---
+# numbering: {equation: false}
+# ---
 # # Thirty years on
 #
 # Bartlett's paper is from 1996, and that of Jin et al. from 2020. Both ask why a network with more

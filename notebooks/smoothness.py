@@ -4,6 +4,9 @@
 # ---
 
 # %% [markdown]
+# ---
+# numbering: {equation: false}
+# ---
 # # Accuracy and smoothness
 #
 # Suppose that a network is right at a training point. How far from that point does it keep its

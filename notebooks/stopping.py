@@ -4,6 +4,9 @@
 # ---
 
 # %% [markdown]
+# ---
+# numbering: {equation: false}
+# ---
 # # Does stopping at the peak help?
 #
 # When should training end? The usual answer is to set some labelled data aside as a **validation

@@ -4,6 +4,9 @@
 # ---
 
 # %% [markdown]
+# ---
+# numbering: {equation: false}
+# ---
 # # Tools from probability
 #
 # So far we have measured, and from here on we also want guarantees. We can count a network's

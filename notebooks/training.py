@@ -4,6 +4,9 @@
 # ---
 
 # %% [markdown]
+# ---
+# numbering: {equation: false}
+# ---
 # # Smoothness during training
 #
 # Is a network at its best when it is smoothest? [Theorem 3.2](bounds.py#jin-theorem-3-2) promises

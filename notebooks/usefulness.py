@@ -4,6 +4,9 @@
 # ---
 
 # %% [markdown]
+# ---
+# numbering: {equation: false}
+# ---
 # # How far from useful is the bound?
 #
 # [Theorem 3.2](bounds.py#jin-theorem-3-2) is true, but does it tell us anything? A bound that

@@ -6,111 +6,72 @@
 # %% [markdown]
 # # A verdict on every claim
 #
-# A paper makes claims of two kinds. A theorem is settled by its proof. A finding, such as a
-# table or a trend in a figure, is settled by running the experiment again. This page collects
-# what the book concludes about each claim of both papers. It judges nothing itself: every entry
-# links to the place where its evidence is worked out.
+# This part of the book is its reproduction report, and this page is the report's ledger. A paper
+# makes claims of two kinds. A theorem is settled by its proof. A finding, such as a table or a
+# trend in a figure, is settled by running the experiment again. The ledger lists both kinds,
+# chapter by chapter. It judges nothing itself: each entry links to its evidence.
 #
-# If you are new here, read only the first section, and then go on to
-# [the first chapter](three_errors.py). The rest is for looking things up, and uses
-# [the book's notation](../book/notation.md).
+# The file [`claims.csv`](../book/results/claims.csv) has the same entries, with their rules and
+# our numbers. [The errata](../book/errata.md) list what had to be corrected. Three more pages hold
+# what would have crowded the chapters: [Table K.3 cell by cell](table_k3.py),
+# [the variants in Appendix E](appendix_e.py), and [the test of our own command](validation.py).
 
 # %% tags=["parameters", "remove-input"]
 paper = "both"  # or "jin", or "bartlett"
 
 # %% tags=["remove-input"]
-from booklib.build.claims import PAPERS, collect, passages
-from booklib.pages.display import markdown, say
-from booklib.pages.verdicts import MEANINGS, as_list_item
+from booklib.build.claims import collect
+from booklib.pages import ledger
 
 claims = collect()
 claims = claims if paper == "both" else claims[claims.paper == paper]
-collected = passages(claims, lambda row: f"#{row.label}")
-
-
-def list_claims(*papers):
-    own = claims[claims.paper.isin(papers)].to_dict("records")
-    markdown(
-        "\n".join(map(as_list_item, own)) or "Left out by the parameter `paper`."
-    )
-
+of_the_papers = claims.paper.isin(ledger.PAPERS)
+ledger.show_counts(claims)
 
 # %% [markdown]
-# ## The few that matter
+# ## How a claim is judged
 #
-# "Yes" means that our runs met a rule, which stands beside the evidence. "Partly" means that they
-# met it, but that there is something more to know. "No" means that they missed it. Brackets after
-# a number hold its 95% confidence interval.
+# A statement is **proved** if its chapter proves it in full, and **corrected** if the proof needs a
+# change to what is printed. Definitions, examples and remarks are explained, and not counted.
 #
-# A rule is worth something only if it can tell. So each is also put to an **empty rival** that
-# knows nothing, such as a constant or our runs shuffled, and to the paper's own numbers where it
-# prints any. If the rival passes, or the paper's numbers fail, or an interval includes the rule's
-# limit, the answer is "inconclusive". What we could not run is listed apart, and changes no
-# verdict.
+# A finding is **reproduced** if our runs meet a rule, which stands beside the evidence. It has a
+# **caveat** if they meet the rule but a reader should know something more, and it is **not
+# reproduced** if they miss a rule that could tell.
+#
+# A rule is worth something only if it can tell. So each is also put to an *empty rival* that knows
+# nothing, such as a constant or our runs shuffled, and to the paper's own numbers where it prints
+# any. If the rival passes, or the paper's numbers fail, or a 95% interval includes the rule's
+# limit, or the paper leaves open a choice that decides the matter, the verdict is
+# **inconclusive**. That counts neither for the paper nor against it.
 #
 # The rules are ours, except where a paper states its criterion. Most were set with our runs in
 # view, so they are weaker evidence than a prediction. The rules for
 # [Figure 6](training.py#verdict-jin-figure-6) and for
 # [Bartlett's thesis](weight_size.py#verdict-bartlett-abstract-size-not-number) were fixed before
 # the runs that they judge, though the second left open how to measure the size.
-
-# %% tags=["remove-input"]
-markdown(collected["questions"])
-
-# %% [markdown]
-# ## What did not reproduce
-
-# %% tags=["remove-input"]
-markdown(collected["failed"])
-
-# %% [markdown]
-# ## Where we cannot tell
 #
-# These count neither for the papers nor against them.
-
-# %% tags=["remove-input"]
-markdown(collected["open"])
-
-# %% [markdown]
-# ## What was not run
+# ## The papers' claims
 #
-# [Rerunning the book](rerunning.py) has the commands that add SVHN.
+# The symbols are those of [the book's notation](../book/notation.md).
 
-# %% tags=["remove-input"]
-markdown(collected["not run"])
-
-# %% [markdown]
-# ## The words, and how often each occurs
-
-# %% tags=["remove-input"]
-markdown(
-    "\n".join(f"- **{word}**: {meaning}." for word, meaning in MEANINGS.items())
-)
-markdown(collected["counts"])
-counted = claims.paper.isin(PAPERS) & claims.verdict.isin(MEANINGS)
-say(f"""
-That makes {counted.sum()} results. They follow in the order of the book, among the
-definitions and examples, which are marked "explained" and not counted. All are also
-in `book/results/claims.csv`, and [the errata](../book/errata.md) list what was corrected.
-""")
-
-# %% [markdown]
-# ## Jin, Lu, Tang and Karniadakis
-
-# %% tags=["remove-input"]
-list_claims("jin")
-
-# %% [markdown]
-# ## Bartlett
-
-# %% tags=["remove-input"]
-list_claims("bartlett")
+# %% tags=["remove-input", "ledger"]
+ledger.show_by_chapter(claims[of_the_papers])
 
 # %% [markdown]
 # ## Beyond the papers
 #
-# These are questions of our own, and results of later work. Neither paper claims them, so a
-# "no" here counts against nobody.
+# These are questions of our own, and results of later work. Neither paper claims them, so a "no"
+# here counts against nobody. "Partly" is a yes with a caveat.
+
+# %% tags=["remove-input", "ledger"]
+ledger.show_by_chapter(claims[~of_the_papers])
+
+# %% [markdown]
+# (not-run)=
+# ## What was not run
+#
+# A part that we could not run changes no verdict. [Rerunning the book](rerunning.py) has the
+# commands that add SVHN.
 
 # %% tags=["remove-input"]
-list_claims("ours", "later")
+ledger.show_not_run(claims)

@@ -4,6 +4,9 @@
 # ---
 
 # %% [markdown]
+# ---
+# numbering: {equation: false}
+# ---
 # # How hard is your data?
 #
 # Suppose that you have a labelled data set and have not yet trained anything on it. How well can a

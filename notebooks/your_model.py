@@ -4,6 +4,9 @@
 # ---
 
 # %% [markdown]
+# ---
+# numbering: {equation: false}
+# ---
 # # What can be proved about your model?
 #
 # You have trained a classifier, and it does well on its test set. What can be *proved* about

@@ -94,6 +94,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--out", type=Path, metavar="DIR", help="write DIR/html and leave the sources untouched")
     add("--render-only", action="store_true", help="use the chapters as last executed")
     add("--only", metavar="NAME", action="append", help="execute just this chapter")
+    add("--pdf", action="store_true", help="also print the book to book.pdf, with Chromium")
 
     add = commands.add_parser("notebook", help="rerun one chapter with parameters").add_argument
     add("name", metavar="NAME")

@@ -13,3 +13,9 @@ def find_result(file: str) -> Path:
     """A file of results: your own if there is one, else the book's."""
     own = results_dir() / file
     return own if own.exists() else SHIPPED / file
+
+
+def chapter_title(name: str) -> str:
+    """The heading of the chapter whose source is ``notebooks/NAME.py``."""
+    lines = (BOOK_ROOT / "notebooks" / f"{name}.py").read_text("utf-8").splitlines()
+    return next(line.removeprefix("# # ") for line in lines if line.startswith("# # "))

@@ -4,6 +4,9 @@
 # ---
 
 # %% [markdown]
+# ---
+# numbering: {equation: false}
+# ---
 # # Lab 4: A certified network
 #
 # Can you train every layer of a network on handwritten digits, hold nothing out, and still

@@ -4,6 +4,9 @@
 # ---
 
 # %% [markdown]
+# ---
+# numbering: {equation: false}
+# ---
 # # Lab 1: The cover of the digits
 #
 # How hard are handwritten digits, before any network has seen them? In this lab you build the cover

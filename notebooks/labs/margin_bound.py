@@ -4,6 +4,9 @@
 # ---
 
 # %% [markdown]
+# ---
+# numbering: {equation: false}
+# ---
 # # Lab 3: A margin bound that holds
 #
 # Can the size of the weights guarantee a network's error? In this lab you build a certificate in

@@ -4,6 +4,9 @@
 # ---
 
 # %% [markdown]
+# ---
+# numbering: {equation: false}
+# ---
 # # Lab 2: A guarantee from smoothness
 #
 # Can you prove that a network is accurate without testing it? In this lab you measure how smooth a

@@ -1,4 +1,5 @@
 import ast
+import itertools
 import re
 
 import jupytext
@@ -7,12 +8,13 @@ import pandas as pd
 import pytest
 
 import paperlib
-from booklib.build import claims, notebooks
+from booklib.build import claims, labs, notebooks, quoted
 from booklib.pages import verdicts
 from booklib.paths import BOOK_ROOT
 
 CLAIMS = claims.collect()
-HOW_TOS = ("verdicts", "rerunning", "your_data", "your_model")
+HOW_TOS = ("rerunning", "your_data", "your_model")
+REPORT = ("verdicts", "table_k3", "appendix_e", "validation")
 NUMBERED = {
     "jin": {
         "Definition": "2.1 2.2 2.5 2.10 2.12 2.13 2.14 2.15 2.16 E.1 E.2 E.3 E.4",
@@ -37,7 +39,7 @@ def executed(source):
 def is_current(copy, source):
     counts = [cell.execution_count for cell in copy.cells if cell.cell_type == "code"]
     same_cells = [cell.source for cell in copy.cells] == [
-        notebooks.linked_to_notebooks(cell.source) for cell in jupytext.read(source).cells
+        notebooks.as_in_the_book(cell.source) for cell in jupytext.read(source).cells
     ]
     return same_cells and counts == list(range(1, len(counts) + 1))
 
@@ -62,7 +64,7 @@ def test_a_chapter_is_listed_and_has_its_parts(source):
     assert f"book/chapters/{source.stem}\n" in (BOOK_ROOT / "_toc.yml").read_text()
     assert sum("parameters" in cell.metadata.get("tags", ()) for cell in cells) == 1
     assert "stderr" not in [out.get("name") for cell in cells for out in cell.get("outputs", [])]
-    if source.stem not in HOW_TOS:
+    if source.stem not in HOW_TOS + REPORT:
         assert "After this chapter you can" in " ".join(cells[0].source.split())
         assert "# ## What we learned" in text and "#notation-" in text
         assert text.count(":class: exercise") == text.count("{dropdown} Solution") in (2, 3)
@@ -127,12 +129,29 @@ def test_a_check_stops_if_it_fails_or_cannot_fail(holds, altered):
         verdicts.check("Lemma 0", holds, altered=altered)
 
 
-def test_the_readme_and_the_front_page_quote_the_chapters():
-    for path, content in claims.derived_files(BOOK_ROOT).items():
+def test_the_readme_and_the_front_page_quote_five_findings():
+    for path, content in quoted.derived_files(BOOK_ROOT).items():
         assert path.read_bytes() == content, f"{path} is stale: run `make book`"
     for page in ("README.md", "book/index.md"):
-        text = (BOOK_ROOT / page).read_text("utf-8")
-        assert all(row.ours in text for row in CLAIMS[CLAIMS.question != ""].itertuples())
+        assert (BOOK_ROOT / page).read_text("utf-8").count("\n- **[") == 5
+
+
+def test_the_front_page_is_short():
+    assert len((BOOK_ROOT / "book" / "index.md").read_text("utf-8").split()) <= 650
+
+
+@pytest.mark.parametrize("source", notebooks.sources() + labs.sources(), ids=lambda p: p.stem)
+def test_jupyterlab_numbers_no_formula(source):
+    cells = [cell.source for cell in jupytext.read(source).cells if cell.cell_type == "markdown"]
+    assert cells[0].startswith(notebooks.FRONT_MATTER) or "$$" not in " ".join(cells)
+
+
+@each_chapter
+def test_a_figure_has_its_caption(source):
+    cells = executed(source).cells
+    for cell, following in itertools.pairwise(cells):
+        if any("image/png" in output.get("data", {}) for output in cell.get("outputs", [])):
+            assert following.source.startswith("> "), cell.source
 
 
 def test_a_link_names_the_chapter_that_has_its_label():
@@ -142,11 +161,10 @@ def test_a_link_names_the_chapter_that_has_its_label():
         for chapter, label in re.findall(r"\]\((\w+)\.py#([\w-]+)\)", text):
             assert f"({label})=" in str(executed(notebooks.source(chapter))), (source.stem, label)
         prose = " ".join(c.source for c in jupytext.read(source).cells if c.cell_type == "markdown")
-        places = str(executed(source)) + "".join(
-            p.read_text("utf-8") for p in (BOOK_ROOT / "book").glob("*.md")
-        )
+        for page, label in re.findall(r"\]\(\.\./(book/\w+\.md)#([\w-]+)\)", text):
+            assert f"({label})=" in (BOOK_ROOT / page).read_text("utf-8"), (source.stem, label)
         for label in re.findall(r"\]\(#([\w-]+)\)", prose):
-            assert f"({label})=" in places, (source.stem, label)
+            assert f"({label})=" in prose, (source.stem, label)
 
 
 def test_every_public_name_is_in_the_reference():

@@ -10,7 +10,7 @@ from importlib.metadata import requires
 
 import pytest
 
-from booklib.build import notebooks
+from booklib.build import labs, notebooks
 from booklib.paths import BOOK_ROOT
 
 pytestmark = pytest.mark.slow
@@ -55,7 +55,9 @@ def test_an_installed_copy_builds_the_book_and_measures(origin, only, tmp_path, 
 
     assert json.loads(run(paperlib, "cover", "digits", "--json", cwd=tmp_path))["n_train"] == 1797
     printed = run(paperlib, "book", "--out", "out", *only, cwd=tmp_path)
-    assert printed.count("executed") == (1 if only else len(notebooks.sources()) - 1)
+    assert printed.count("executed") == (
+        1 if only else len(notebooks.sources() + labs.sources()) - 1
+    )
     assert "Collecting the verdicts" in printed  # which executes the last chapter
     pages = {path.stem for path in (tmp_path / "out" / "html" / "book" / "chapters").glob("*.html")}
     assert pages == {path.stem for path in notebooks.sources()}

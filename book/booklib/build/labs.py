@@ -40,7 +40,7 @@ def for_students(source: Path) -> Any:
         cell.source = _SOLUTION.sub(r"\1raise NotImplementedError", cell.source)
         if re.search(r"#\s*(BEGIN|END)\s*SOLUTION", cell.source, re.IGNORECASE):
             raise InputError(f"{source.name} has a marker without its partner:\n{cell.source}")
-    notebooks._tidy(notebook)
+    notebooks.tidy(notebook)
     _link(notebook)
     return notebook
 

@@ -15,12 +15,14 @@ import papermill
 from nbclient.exceptions import DeadKernelError
 
 from booklib.build.kernels import Kernels
+from booklib.build.portable import NO_NUMBERS
 from booklib.build.single_page import write_page
 from booklib.paths import BOOK_ROOT
 from paperlib.errors import InputError
 from paperlib.system.files import atomic
 
 CHAPTERS = Path("book", "chapters")
+FRONT_MATTER = f"---\n{NO_NUMBERS}\n---\n"
 _PROMPTS = ("code_prompt_show", "code_prompt_hide")
 _FOLDS = {"solution": "The solution in code", "imports": "Imports", "helpers": "Further functions"}
 _METADATA = {
@@ -65,9 +67,10 @@ def _typed(defaults: Mapping[str, Any], given: Mapping[str, str]) -> dict[str, A
     return values
 
 
-def linked_to_notebooks(text: str) -> str:
-    """A source's links, as they must read in its executed copy."""
-    return re.sub(r"(\]\(\w+)\.py([#)])", r"\1.ipynb\2", text).replace("](../book/", "](../")
+def as_in_the_book(text: str) -> str:
+    """A source's Markdown as the book needs it: its links moved, and no settings for JupyterLab."""
+    text = text.removeprefix(FRONT_MATTER).replace("](../book/", "](../")
+    return re.sub(r"(\]\(\w+)\.py([#)])", r"\1.ipynb\2", text)
 
 
 def _joined(outputs: list[Any]) -> list[Any]:
@@ -81,7 +84,7 @@ def _joined(outputs: list[Any]) -> list[Any]:
     return joined
 
 
-def _tidy(notebook: Any) -> None:
+def tidy(notebook: Any) -> None:
     """Drop what changes from run to run, and pass alt texts and folds on to the book."""
     notebook.metadata = nbformat.from_dict(_METADATA)
     for place, cell in enumerate(notebook.cells):
@@ -93,7 +96,7 @@ def _tidy(notebook: Any) -> None:
         if tags:
             cell.metadata["tags"] = tags
         if cell.cell_type == "markdown":
-            cell.source = linked_to_notebooks(cell.source)
+            cell.source = as_in_the_book(cell.source)
         else:
             cell.outputs = _joined(cell.outputs)
             for output in cell.outputs:
@@ -143,7 +146,7 @@ def run(source: Path, parameters: Mapping[str, str], cwd: Path, kernels: Kernels
         for output in cell.get("outputs", []):
             if output.output_type == "error":
                 raise _failure(source.stem, cell, output, defaults)
-    _tidy(notebook)
+    tidy(notebook)
     return notebook
 
 

@@ -10,12 +10,35 @@ from collections.abc import Sequence
 from concurrent.futures import as_completed
 from pathlib import Path
 
-from booklib.build import claims, notebooks, quoted
+import yaml
+
+from booklib.build import claims, labs, notebooks, quoted
 from booklib.build.delivery import check_room, copy_folder, deliver
 from booklib.build.kernels import Kernels
+from booklib.build.portable import Repository, launch_settings, write_downloads
 from booklib.paths import BOOK_ROOT
 from paperlib.errors import InputError
 from paperlib.system.files import INSTALLED
+
+
+def _name(source: Path) -> str:
+    return f"labs/{source.stem}" if source in labs.sources() else source.stem
+
+
+def _sources(names: Sequence[str] | None) -> list[Path]:
+    """The sources with these names, such as ``cover`` or ``labs/cover``, or all of them."""
+    if names is None:
+        return notebooks.sources() + labs.sources()
+    known = {_name(lab): lab for lab in labs.sources()}
+    return [known.get(name) or notebooks.source(name) for name in names]
+
+
+def _write_config(stage: Path, repository: Repository | None) -> None:
+    config = yaml.safe_load((BOOK_ROOT / "_config.yml").read_text("utf-8"))
+    if repository:
+        config |= launch_settings(repository)
+    (stage / "_config.yml").write_text(yaml.safe_dump(config), "utf-8")
+    shutil.copyfile(BOOK_ROOT / "_toc.yml", stage / "_toc.yml")
 
 
 def execute_chapters(sources: Sequence[Path], root: Path) -> None:
@@ -27,13 +50,16 @@ def execute_chapters(sources: Sequence[Path], root: Path) -> None:
     with Kernels(min(os.cpu_count() or 1, 4), **environment) as kernels:
 
         def execute(source: Path) -> None:
-            notebook = notebooks.run(source, {}, folder, kernels)
-            notebooks.write(notebook, folder / f"{source.stem}.ipynb")
+            if source in labs.sources():
+                labs.build(source, root, kernels)
+            else:
+                notebook = notebooks.run(source, {}, folder, kernels)
+                notebooks.write(notebook, folder / f"{source.stem}.ipynb")
 
         jobs = {kernels.submit(execute, path): path for path in sources if path != last}
         for done, job in enumerate(as_completed(jobs), 1):
             job.result()
-            print(f"[{done}/{len(jobs)}] executed {jobs[job].stem}", flush=True)
+            print(f"[{done}/{len(jobs)}] executed {_name(jobs[job])}", flush=True)
         print("Collecting the verdicts", flush=True)
         kernels.submit(execute, last).result()
     quoted.publish(root)
@@ -44,7 +70,7 @@ def build(out: Path | None = None, chapters: Sequence[str] | None = None) -> Pat
 
     In a checkout and without ``out``, the executed chapters replace those in ``book/chapters``.
     """
-    sources = notebooks.sources() if chapters is None else list(map(notebooks.source, chapters))
+    sources, repository = _sources(chapters), Repository.from_environment()
     in_place = out is None and not INSTALLED
     html = (BOOK_ROOT / "_build" if in_place else out or Path("_build")) / "html"
     check_room(html, like=BOOK_ROOT / "book")
@@ -54,8 +80,7 @@ def build(out: Path | None = None, chapters: Sequence[str] | None = None) -> Pat
     with tempfile.TemporaryDirectory() as folder:
         stage = Path(folder)
         copy_folder(BOOK_ROOT / "book", stage / "book", without="booklib")
-        for name in ("_config.yml", "_toc.yml"):
-            shutil.copyfile(BOOK_ROOT / name, stage / name)
+        _write_config(stage, repository)
         execute_chapters(sources, stage)
         launch = "from jupyter_book.cli.main import main; main()"
         strictly = ["build", folder, "--warningiserror", "--nitpick", "--keep-going", "--quiet"]
@@ -70,5 +95,6 @@ def build(out: Path | None = None, chapters: Sequence[str] | None = None) -> Pat
             raise InputError("the book did not build cleanly; see the messages above")
         rendered = stage / "_build" / "html"
         shutil.copyfile(stage / "book" / "results" / "claims.csv", rendered / "claims.csv")
+        write_downloads(rendered, repository)
         deliver(rendered, html)
     return html / "index.html"

@@ -8,16 +8,16 @@ from typing import Any
 
 from docutils import nodes
 
-_NOT_PROSE = (nodes.literal_block, nodes.raw, nodes.math_block, nodes.comment, nodes.image)
+_NOT_PROSE = (nodes.literal_block, nodes.raw, nodes.comment, nodes.image)
 
 
 def _links_by_label(app: Any, page: str, source: list[str]) -> None:
     """JupyterLab needs the file in a link to a label, and Sphinx the label alone."""
-    source[0] = re.sub(r"\]\(\w+\.ipynb#", "](#", source[0])
+    source[0] = re.sub(r"\]\((?:[\w./]+\.ipynb|\.\./\w+\.md)#", "](#", source[0])
 
 
 def _is_passage(node: nodes.Node) -> bool:
-    is_box = isinstance(node, nodes.admonition) and {"statement", "verdict"} & set(node["classes"])
+    is_box = isinstance(node, nodes.admonition) and {"statement", "claim"} & set(node["classes"])
     return isinstance(node, nodes.section) or bool(is_box and node["ids"])
 
 
@@ -25,7 +25,9 @@ def _words(node: nodes.Node) -> Iterator[str]:
     """The text of a passage, less that of the passages inside it."""
     for child in node.children:
         if isinstance(child, nodes.math):
-            yield re.sub(r"\\(?:math\w+|text\w*|[,;! ])|[\\{}]", "", child.astext())
+            yield f"⟦{child.astext()}⟧"  # search.js sets these as formulas
+        elif isinstance(child, nodes.math_block):
+            yield "… "
         elif isinstance(child, nodes.Text):
             yield child.astext()
         elif not (isinstance(child, (*_NOT_PROSE, nodes.title)) or _is_passage(child)):
@@ -55,6 +57,7 @@ def _write_passages(app: Any, error: Exception | None) -> None:
 
 def _choose_scripts(app: Any, page: str, template: str, context: dict[str, Any], tree: Any) -> None:
     if page == "search":
+        app.add_js_file(app.config.mathjax_path, loading_method="defer")
         app.add_js_file("book-search.js", loading_method="defer")
     # Jupyter Book adds Thebe's scripts even when it is off, and they throw on every page.
     context["script_files"][:] = [

@@ -12,15 +12,6 @@ from booklib.pages.display import markdown, one_line
 
 REPRODUCED, CAVEAT = "reproduced", "reproduced with a caveat"
 INCONCLUSIVE, FAILED, NOT_RUN = "inconclusive", "not reproduced", "not run"
-MEANINGS = {
-    "proved": "A statement that the chapter proves in full",
-    "corrected": "A statement that the chapter proves after a change to what is printed",
-    REPRODUCED: "Our runs meet the rule",
-    CAVEAT: "They meet it, but a reader should know something more",
-    INCONCLUSIVE: "Our test cannot tell, or the paper leaves open a choice that decides it",
-    FAILED: "Our runs miss a rule that could tell",
-    NOT_RUN: "We have no result",
-}
 EXPLAINED = "explained"  # a definition, example or remark, which is no result and is not counted
 # "ours" marks a question that neither paper asks, and "later" a result from later work.
 Paper = Literal["jin", "bartlett", "later", "ours"]
