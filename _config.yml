@@ -31,6 +31,8 @@ sphinx:
     napoleon_use_ivar: true
     napoleon_attr_annotations: false
     nb_render_markdown_format: myst
+    nb_code_prompt_show: Code
+    nb_code_prompt_hide: Code
     html_static_path: [book/_static]
     html_css_files: [book.css, print.css]
     html_js_files: [book.js]

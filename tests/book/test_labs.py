@@ -14,7 +14,7 @@ from scipy.optimize import brentq
 from scipy.spatial import KDTree
 from scipy.stats import binom
 
-from booklib.build import labs
+from booklib.build import labs, notebooks
 from booklib.labs.checking import CheckFailed
 from booklib.paths import BOOK_ROOT
 from paperlib.errors import InputError
@@ -272,7 +272,9 @@ def run_check(lab, task, **replaced):
 @each_lab
 def test_the_committed_notebooks_are_current(lab):
     assert committed(lab) == labs.for_students(SOURCES[lab]), "run `make book`"
-    solved, expected = committed(f"{lab}_solved"), labs.as_solved(jupytext.read(SOURCES[lab]))
+    solved, expected = committed(f"{lab}_solved"), jupytext.read(SOURCES[lab])
+    notebooks.tidy(expected)
+    labs.as_solved(expected)
     assert [cell.source for cell in solved.cells] == [cell.source for cell in expected.cells]
     assert re.match(r"# Lab \d: .*, solved\n", solved.cells[0].source)
     printed = "".join(

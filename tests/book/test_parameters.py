@@ -55,9 +55,7 @@ def test_a_number_states_its_range(source):
 
 @each_chapter
 def test_a_change_of_any_parameter_is_noted(source):
-    statement = ast.parse(cell(source, "imports")).body[-1]
-    assert ast.unparse(statement).startswith("changed = note_if_changed(")
-    differs = ast.unparse(statement.value.args[0])
+    (differs,) = re.findall(r"(?ms)^changed = note_if_changed(\(.*?\))$", cell(source, "imports"))
     assert not eval(differs, defaults(source))
     for name in defaults(source):
         assert eval(differs, defaults(source) | {name: None}), name

@@ -100,4 +100,4 @@ def collect(root: Path | None = None) -> pd.DataFrame:
             for claim in output.get("metadata", {}).get("claims", [])
         ]
         rows += [row | {"chapter": chapter} for row in (*_statements(prose), *judged)]
-    return pd.DataFrame(rows, columns=COLUMNS).fillna("")
+    return pd.DataFrame(rows, columns=COLUMNS, dtype=str).fillna("")
