@@ -124,9 +124,8 @@ beyond = np.linalg.norm(points - 0.5, axis=1) - 0.33
 points, outside = points[abs(beyond) > 0.01], beyond[abs(beyond) > 0.01] > 0
 chosen = walk(points, outside)
 radius = separation_gap(points, outside).distance / 2
-print(
-    f"{len(chosen)} prototypes out of {len(points)}; half the gap is {radius:.3f}"
-)
+print(f"{len(chosen)} prototypes out of {len(points)} points")
+print(f"the balls' radius is at most {up(radius)}")
 
 # %% tags=["hide-input"]
 side = np.linspace(0, 1, 400)
@@ -159,16 +158,16 @@ assert changed or 0.17 < np.mean(covered[0] <= radius) < 0.23
 # > The balls of Jin et al., at their largest, cover about a fifth of the square. The prototypes, in
 # > black, divide all of it among themselves.
 #
-# The prototypes gather where the classes meet, and the cells away from there are huge. But we have
-# given something up. Inside a small ball, the gap between the classes *proved* that the label was
-# right. Inside a large cell, nothing does. We need another reason to trust the cells.
+# The prototypes gather where the classes meet, and their cells reach deep into each class. But we
+# have given something up. Inside a small ball, the gap between the classes *proved* that the label
+# was right. Inside a large cell, nothing does. We need another reason to trust the cells.
 #
 # ## Why few prototypes mean few errors
 #
-# Here is the reason. The classifier was built from the $k$ prototypes alone, and it answers all the
-# other $n - k$ examples rightly. They look like a test set that it has passed without a mistake.
-# They are not quite that, since they had a say in *which* examples were picked. The next lemma
-# says how small that say was.
+# The classifier was built from the $k$ prototypes alone, and it answers all the other $n - k$
+# examples rightly. They look like a test set that it has passed without a mistake. They are not
+# quite that, since they had a say in *which* examples were picked. The next lemma says how small
+# that say was.
 #
 # Call a list of examples **complete** if the walk on just these picks them all, in this order. Say
 # that another example **disturbs** the list if the walk on the list and that one example picks it.
@@ -255,10 +254,10 @@ check(
 # prototype is at most $\epsilon_k$.
 # :::
 #
-# The formula is less forbidding than it looks: $\epsilon_k$ is a little more than $k/n$. In words,
-# **the share of examples that had to be picked bounds the share of new ones that will be wrong.**
-# Notice what is not assumed. There is no gap between the classes and no smoothness, and neither
-# the dimension nor the number of classes appears.
+# The formula is less forbidding than it looks, since $\epsilon_k$ is close to $k/n$. In words,
+# **the error is at most a little more than the share of examples that had to be picked.** No gap
+# between the classes and no smoothness is assumed, and neither the dimension nor the number of
+# classes appears.
 #
 # :::{dropdown} Proof
 # For a complete list, let $v$ be the chance that a new example disturbs it. An example that the
@@ -327,7 +326,7 @@ def compression_bound(k, n, delta=delta):
 picked = walk(x, y)
 k, n = len(picked), len(x)
 answers = y[picked][KDTree(x[picked]).query(x_test)[1]]
-print(f"{k} prototypes out of {n}, a share of {k / n:.3f}")
+print(f"{k} prototypes / {n} = {k / n:.3f}")
 print(f"classical bound   {up(classical_bound(k, n))}")
 print(f"compression bound {up(compression_bound(k, n))}")
 print(f"test error        {np.mean(answers != y_test):.3f}")
@@ -392,9 +391,9 @@ assert changed or (needs.argmin(), needs.argmax()) == (0, 8)
 # so that the lemma stays true.
 #
 # **Units.** Scaling the columns by the training set's spread would let the bystanders change the
-# distances. So the scale comes from the prototypes: it is the range of the first 1, 2, 4, and at
-# last 256 of them. The function walks twice, with one scale for all columns and with one for each,
-# and gives each walk half of $\delta$. It clips the scaled points far outside that range, and
+# distances. So the scale is the range of the prototypes, measured anew when there are 1, 2, 4, and
+# so on up to 256 of them. The function walks twice, with one scale for all columns and with one for
+# each, and gives each walk half of $\delta$. It clips the scaled points far outside that range, and
 # rounds them to a fine grid, on which distances are exact, so that ties are always broken in the
 # same way.
 #
@@ -414,9 +413,8 @@ assert changed or (needs.argmin(), needs.argmax()) == (0, 8)
 # `features` is given each point by itself, and at the end the finished classifier answers the whole
 # training set again. If its mistakes are not the ones that were counted, there is no certificate.
 #
-# The result also shows the error of always answering the largest class. That needs no learning, so
-# a bound is only worth having if it lies below. The last line makes sure that the function reports
-# what this page's formula gives.
+# The result also shows the error of always answering the largest class, which a bound must beat to
+# be worth having. The `assert` holds the function to this page's formula.
 
 # %%
 certified = cover_certificate(x, y)
@@ -477,8 +475,8 @@ def worst_rate(column):
 
 
 failures = (trials.bound < trials.error).sum()
-print(f"the bound is too low on {failures} of {len(trials)} training sets")
-print(f"the bare share is too low on {worst_rate('share'):.0%} in one problem")
+print(f"bound: too low on {failures} of {len(trials)} sets")
+print(f"k/n: too low on {worst_rate('share'):.0%} in one problem")
 check(
     "The compression bound",
     worst_rate("bound") <= delta,
@@ -524,9 +522,8 @@ print(f"{small['prototypes']} prototypes; error <= {up(small['bound'])}")
 print(f"test error {small['test_error']:.3f}")
 
 # %% [markdown]
-# The stored runs call it on all of MNIST. Their many tasks share the images, so they pass strokes
-# that [`as_strokes`](pac_bayes.py) has computed beforehand. They also share the bill of the
-# PAC-Bayes bounds: each has the same small $\delta$, which pays for the feature maps, tasks and
+# The stored runs call it on all of MNIST, with the strokes computed beforehand. They share the
+# small $\delta$ of [the PAC-Bayes bounds](pac_bayes.py), which pays for the feature maps, tasks and
 # methods that we tried. As there, we take the images for independent draws, and assume that our
 # early trials on the training images only chose among the designs that we pay for.
 
@@ -550,9 +547,8 @@ assert changed or 1.8 < strokes.bound / strokes.test_error < 2.2
 # %% [markdown]
 # > All ten digits of MNIST, from 60,000 examples.
 #
-# The first row is on the very pixels where Theorem 3.2 says nothing about any network. So the new
-# argument says something even without the new features. The strokes then bring the bound down to
-# about twice the test error.
+# Counting gives a bound on the very pixels where Theorem 3.2 says nothing about any network. The
+# strokes then bring the bound down to about twice the test error.
 #
 # Let us set two other bounds beside it. One is the classical bound for the same prototypes, to
 # which we grant the whole of $\delta = 0.05$. The other comes from holding out a sixth of the
@@ -560,9 +556,9 @@ assert changed or 1.8 < strokes.bound / strokes.test_error < 2.2
 
 # %%
 classical = classical_bound(strokes.prototypes, strokes.examples)
-print(f"classical bound   {up(classical)} with δ = {delta}")
-print(f"compression bound {up(strokes.bound)} with δ = {DELTA:.1e}")
-print(f"held-out set      {up(held_out.bound)} with δ = {DELTA:.1e}")
+print(f"classical bound   {up(classical)}")
+print(f"compression bound {up(strokes.bound)}")
+print(f"held-out set      {up(held_out.bound)}")
 assert changed or held_out.bound < strokes.bound < classical / 3
 
 # %% [markdown]
@@ -576,7 +572,7 @@ assert changed or held_out.bound < strokes.bound < classical / 3
 
 # %%
 blind = constant_bound(digit_counts(runs.examples["cover"][PAIRS]), DELTA)
-print(f"a constant answer has an error of at most {up(blind)}")
+print(f"a constant answer: error <= {up(blind)}")
 
 
 # %% [markdown]
@@ -614,8 +610,8 @@ verdict(
 )
 
 # %% [markdown]
-# How does counting prototypes compare with weighing weights? On two-class tasks we have both, on
-# the same features. The second row comes from [`certify_weights`](pac_bayes.py#certify-weights).
+# How does counting prototypes compare with weighing weights? On two-class tasks we have both on the
+# same strokes, the second from [`certify_weights`](pac_bayes.py#certify-weights).
 
 # %% tags=["hide-input"]
 cover = runs.loc["cover"].loc[[*PAIRS, HALVES]]
@@ -634,11 +630,11 @@ table(
 # %% [markdown]
 # > The 45 pairs of digits, and 0 to 4 against 5 to 9.
 #
-# The cover has the better bounds and the worse test errors. We can also count task by task.
+# The cover has the better bounds and the worse test errors, and mostly so task by task:
 
 # %%
 wins = (cover[["bound", "test_error"]] < weights[["bound", "test_error"]]).sum()
-print(f"the cover's bound is lower on {wins.bound} of {len(cover)} tasks")
+print(f"the cover's bound is lower on {wins.bound} of {len(cover)}")
 print(f"its test error is lower on {wins.test_error}")
 assert changed or (wins.bound == len(cover) and wins.test_error < len(cover) / 4)
 

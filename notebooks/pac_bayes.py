@@ -210,8 +210,8 @@ for m in (100, 10_000):
 #
 # To test it, we take $N$ classifiers that each err independently with probability 0.3, and put $Q$
 # on the one that looks best. With $N = 1$ only the term with $\delta$ protects us. With a large $N$
-# we need the divergence $\ln N$ as well. For each version of the budget we print the share of
-# training sets on which the bound is below 0.3, and so wrong.
+# we need the divergence $\ln N$ as well. We call the theorem's right side the *price*, and for each
+# version of it we print the share of training sets on which the bound is below 0.3, and so wrong.
 
 
 # %%
@@ -233,7 +233,7 @@ cut_short = {
     "with the whole price set to 0": failure_rate(many, 0),
 }
 for name, rate in (in_full | cut_short).items():
-    print(f"{name:29} wrong on {rate:.2%}")
+    print(f"{rate:7.2%} {name}")
 
 check(
     "The PAC-Bayes theorem",
@@ -274,7 +274,7 @@ left.legend(loc="upper left")
 margin = np.linspace(-3, 5, 401)
 right.plot(margin, margin <= 0, color=GREY, label="error of $w$")
 right.plot(margin, Phi(1 - margin), color=ORANGE, label="loss of the cloud")
-right.plot(margin, Phi(1 - margin) / Phi(1), "--", label=r"over $\Phi(s)$")
+right.plot(margin, Phi(1 - margin) / Phi(1), "--", label=r"divided by $\Phi(s)$")
 right.set(xlabel="margin of $w$", ylabel="loss", ylim=(-0.05, 1.7))
 right.legend(loc="upper right")
 show(
@@ -321,13 +321,13 @@ def margin_bound(margins, size, s, delta=delta):
 
 
 # %% [markdown]
-# Two problems with a known error show that neither the size nor the division is there for nothing.
-# In the first, the labels are coin tosses, so every classifier has error 1/2. The hidden layer is
-# so wide that each example has a direction of its own, and weights of $\pm 4$ memorize the labels
-# with margin 4. In the second, a fixed $w$ is right by a wide margin on 70% of the distribution,
-# and wrong by a hair on the rest. There, half of the cloud is right where $w$ is wrong.
-# A version of the bound passes if it is at least 1/2 in the first, and is below 0.3 on at most a
-# share $\delta$ of the samples in the second.
+# Two problems with a known error show that the bound needs both the size and the division by
+# $\Phi(s)$. In the first, the labels are coin tosses, so every classifier has error 1/2. The hidden
+# layer is so wide that each example has a direction of its own, and weights of $\pm 4$ memorize the
+# labels with margin 4. In the second, a fixed $w$ is right by a wide margin on 70% of the
+# distribution, and wrong by a hair on the rest. There, half of the cloud is right where $w$ is
+# wrong. A version of the bound passes if it is at least 1/2 in the first, and is below 0.3 on at
+# most a share $\delta$ of the samples in the second.
 
 # %%
 m = 5000
@@ -336,9 +336,7 @@ print(f"coin tosses, error 0.5: bound {up(margin_bound(memorized, length, 1))}")
 
 samples = np.where(rng.random((100, m)) < 0.3, -0.01, 4.0)
 hair = np.array([margin_bound(margins, 4.0, 0) for margins in samples])
-print(
-    f"by a hair, error 0.3: bounds from {up(hair.min(), 2)} to {up(hair.max(), 2)}"
-)
+print(f"by a hair, error 0.3: least bound {up(hair.min(), 2)}")
 
 
 def covers(bound):
@@ -420,13 +418,14 @@ print(f"error <= {up(by_hand, 2)}; test error {test_error:.2f}")
 print(f"in the budget b, from {len(y):,} examples:")
 print(f"  the weights {w @ w / 2 / len(y):.2f}")
 print(f"  the choice  {np.log(delta / share) / len(y):.4f}")
-assert changed or (10 * test_error < by_hand < 0.5 and w @ w / 2 > 100 * np.log(6))
+assert changed or max(0.45, 10 * test_error) < by_hand < 0.5
+assert changed or w @ w / 2 > 100 * np.log(6)
 
 # %% [markdown]
-# The bound beats a coin, but it is more than ten times the test error. The last two lines show why:
-# with so few examples, the weights are expensive. The choice among six attempts costs less than a
-# hundredth as much, because only the logarithm of their number counts. What we need is more
-# examples and a better hidden layer.
+# The bound only just beats a coin, and is more than ten times the test error. The last two lines
+# show why: with so few examples, the weights are expensive. The choice among six attempts costs
+# less than a hundredth as much, because only the logarithm of their number counts. What we need is
+# more examples and a better hidden layer.
 #
 # ## Doing it safely on any data
 #
@@ -434,7 +433,7 @@ assert changed or (10 * test_error < by_hand < 0.5 and w @ w / 2 > 100 * np.log(
 # care of three things that are easy to get wrong.
 #
 # **Choices.** It tries two ways to scale the columns, six frequencies and sixteen shifts, and
-# divides $\delta$ by their number. Frequency 0 stands for a linear classifier.
+# divides $\delta$ among all their combinations. Frequency 0 stands for a linear classifier.
 #
 # **Units.** Our pixels lay between 0 and 1, but your columns may be in grams and kilometres.
 # Standardizing them by the training set's mean and spread would make $z$ depend on the examples,
@@ -447,9 +446,9 @@ assert changed or (10 * test_error < by_hand < 0.5 and w @ w / 2 > 100 * np.log(
 # we cannot just drop repeated rows. In discrete data they occur by chance, and dropping them would
 # hide how common a hard case is. The rows do not say which has happened. So the function computes
 # the bound in both **countings**, once with all rows and once with the distinct ones, and reports
-# the worse. Where every row occurs a multiple of some number of times, it also counts the set as
-# repeated that often. This is safe as long as one of the countings is true. If discrete data has
-# been oversampled unevenly, none is, and the bound can be wrong.
+# the worse. If the rows' numbers of copies have a common factor, a third counting divides them by
+# it. This is safe as long as one of the countings is true. If discrete data has been oversampled
+# unevenly, none is, and the bound can be wrong.
 #
 # :::{dropdown} The reference rows when there are copies
 # The reference is drawn uniformly from the distinct rows, which is right for the second counting.
@@ -512,9 +511,9 @@ def coin_tosses(m, copies):
 
 
 # %% [markdown]
-# On the last two we also defeat the guard against copies. We hide the repeated rows behind a trace
-# of noise, so that they all count as examples. And we drop the copies of the common point.
-# For every classifier we also note the bound with its whole price set to 0, which is $q/\Phi(s)$.
+# We then run the last two again with the guard against copies defeated: a trace of noise hides the
+# repeated rows, and the copies of the common point are dropped. For every classifier we also note
+# the bound with its whole price set to 0, which is $q/\Phi(s)$.
 
 
 # %%
@@ -573,17 +572,15 @@ table(
 #
 # In the first five rows the bound holds. The flipped labels show what the price is for: a sample
 # may have too few of them by luck, and without the price the bound would believe it. On random
-# labels it is above 1/2, as it must be: the function refuses to certify what cannot be learned. The
-# last two rows show why it takes both countings, since each alone is wrong somewhere. They are also
-# a warning. Near-copies, such as an image and its shifted twin, are not independent either, and no
-# function can be sure to notice them. Pass the rows as they were collected, before any
-# augmentation.
+# labels it is above 1/2, as it must be. The last two rows show that each counting alone is wrong
+# somewhere. They are also a warning. Near-copies, such as an image and its shifted twin, are not
+# independent either, and no function can be sure to notice them. Pass the rows as they were
+# collected, before any augmentation.
 #
-# Still, such an attack would not notice a function that forgot only a small part of the price,
-# such as that of its choices. For that we need a sharper test.
-# We compute the bound with this page's own formula, from the margins of the returned network, and
-# with $\delta$ shared among two scalings, sixteen shifts and nine numbers of reference rows. The
-# function must report the same.
+# An attack would not notice if a small part of the price were missing, such as that of the choices.
+# So we also compute the bound with this page's own formula, from the margins of the returned
+# network, and with $\delta$ shared among two scalings, sixteen shifts and nine numbers of reference
+# rows. The function must report the same.
 
 # %%
 points, labels, _ = clouds(1000, apart=1.5)
@@ -671,20 +668,20 @@ assert changed or better["test_error"] < certified["test_error"]
 #
 # MNIST has about ten times as many examples for each pair of digits. We certify all 45 pairs, and
 # the harder task of telling 0 to 4 from 5 to 9. The network is the stroke features, then 2,048
-# Fourier units or none, then one output. **Only the output weights are trained.** That is the call
-# that we have just made, at its default width. For comparison we also make it on the pixels, where
-# `frequencies=[0]` gives a linear classifier.
+# Fourier units or none, then one output. **Only the output weights are trained.** For comparison we
+# also run `certify_weights` on the pixels, with Fourier units and as a linear classifier.
 #
 # First comes the bill. We chose the feature map among fourteen variants, by their bounds on MNIST's
-# *test* images, after a few cruder maps had been tried on its training images. To be safe we pay
-# for more designs than that. We also want to quote the best and the worst of our results, in this
-# section and [for the covers](cover_certificate.py#certify-cover), so we divide $\delta$ again by
-# the number of tasks and methods. Then **all these bounds hold together** with probability 0.95.
+# *test* images, after a few cruder maps had been tried on its training images. To be safe we divide
+# $\delta$ among more designs than that. We also want to quote the best and the worst of our
+# results, in this section and [for the covers](cover_certificate.py#certify-cover), so we divide it
+# again by the number of tasks and methods. Then **all these bounds hold together** with probability
+# 0.95.
 
 # %%
 print(f"designs paid for      {DESIGNS}")
 print(f"δ left for each bound {DELTA:.1e}")
-print(f"added to |w|²/2       {np.log(delta / DELTA):.0f}")
+print(f"cost, beside |w|²/2   {np.log(delta / DELTA):.0f}")
 
 # %% [markdown]
 # Since the test images had a say in the design, the test errors are a little optimistic. That does
@@ -693,6 +690,8 @@ print(f"added to |w|²/2       {np.log(delta / DELTA):.0f}")
 # more than choose among the designs that we pay for.** Like
 # [our first certificate](certificate.py), the bounds also take MNIST's images for independent
 # draws, and speak of new images from the same source.
+#
+# Here are the 45 pairs.
 
 # %% tags=["hide-input"]
 runs = results("certificates", scale)
@@ -704,7 +703,7 @@ l1 = results("digit_pairs", scale)
 l1.index = [f"{a}v{b}" for a, b in zip(l1["first"], l1["second"], strict=True)]
 pairs = ours.loc[PAIRS].sort_values("bound")
 series = {
-    "ℓ₁ route": (l1.certificate, "v", RED),
+    "ℓ₁ certificate": (l1.certificate, "v", RED),
     "PAC-Bayes, linear": (linear.bound, "s", ORANGE),
     "PAC-Bayes, strokes": (pairs.bound, "o", BLUE),
     "its test error": (pairs.test_error, ".", GREEN),
@@ -725,9 +724,9 @@ show(
 )
 
 # %% [markdown]
-# > The dotted line is a coin. The ℓ₁ route is
-# > [our first certificate](certificate.py#mnist-certificate), with the whole of $\delta$ for each
-# > pair. The linear classifier works on the pixels.
+# > The dotted line is a coin. The ℓ₁ certificate is
+# > [our first one](certificate.py#mnist-certificate), with the whole of $\delta$ for each pair. The
+# > linear classifier works on the pixels.
 
 # %% tags=["hide-input"]
 summary = [
@@ -744,26 +743,25 @@ assert changed or (first > 5 * second and second > 3 * third)
 # %% [markdown]
 # > Bounds on the error over the 45 pairs.
 #
-# Read the medians downward. A plain linear classifier on the pixels, centred and trained for the
-# new bound, brings the median down more than fivefold. The better hidden layer gains another factor
-# of more than three. Let us look more closely at the last row.
+# A plain linear classifier on the pixels, centred and trained for the new bound, brings the median
+# down more than fivefold. The better hidden layer gains another factor of more than three.
 
 # %%
 worst, without_fourier = pairs.iloc[-1], (pairs.frequency == 0).sum()
-print(f"hardest pair, {worst.name}: error <= {up(worst.bound)}")
-print(f"its test error: {worst.test_error:.3f}")
-print(f"4v9 on strokes: error <= {up(ours.bound['4v9'])}")
-print(f"4v9 on pixels:  error <= {up(on_pixels.bound['4v9'])}")
+print(f"hardest pair, {worst.name}: test error {worst.test_error:.3f}")
+for name, run in (("strokes", ours), ("pixels", on_pixels)):
+    print(f"4v9 on {name}: error <= {up(run.bound['4v9'])}")
 print(f"pairs without Fourier units: {without_fourier} of {len(pairs)}")
 assert changed or on_pixels.bound["4v9"] > 4 * ours.bound["4v9"]
-assert changed or without_fourier > len(pairs) / 2
+assert changed or (without_fourier > 45 / 2 and worst.test_error < worst.bound / 10)
 
 # %% [markdown]
-# Much of the credit goes to the strokes. For 4 against 9, the same function on pixels has a bound
-# over four times as large. And on most pairs it chose to leave the Fourier units out, because the
-# strokes had already made the task close to linear.
+# Even the hardest pair has a test error far below its bound. Much of the credit goes to the
+# strokes. For 4 against 9, the bound on pixels is over four times as large. And on most pairs the
+# best bound came without Fourier units, because the strokes had already made the task close to
+# linear.
 #
-# A pair of digits is an easy task, though. Each side of the next one mixes five different shapes.
+# A pair of digits is an easy task, though. In 0 to 4 against 5 to 9, each side mixes five shapes.
 
 # %% tags=["hide-input"]
 halves = pd.DataFrame([frame.loc[HALVES] for frame in (linear, on_pixels, ours)])
@@ -788,8 +786,8 @@ assert changed or (best.bound < plain.test_error and 0.15 < plain.test_error < 0
 # Here our linear classifier fails: it gets about one test image in six wrong. The network on
 # strokes is *guaranteed* to do better than that.
 #
-# There is a plainer way to a guarantee. Hold out a sixth of the training set, fit a support vector
-# machine to the strokes of the rest, and take the
+# There is a plainer way to a guarantee. Hold out a sixth of the training set, fit a standard
+# classifier (a support vector machine) to the strokes of the rest, and take the
 # [Clopper-Pearson limit](tools.py#tool-clopper-pearson) for its mistakes on that sixth. With the
 # same $\delta$, this gives:
 
@@ -805,8 +803,8 @@ assert changed or (held_out.bound[ours.index] < ours.bound).all()
 #
 # We call a bound useful if it is below 0.10, a limit that is set with our bounds in view. The empty
 # rival ignores the image, and always answers the larger class. We give it the Clopper-Pearson limit
-# for its mistakes on the same training sets, with the same $\delta$. A bound is itself the upper
-# end of an interval, so it gets no second one.
+# for its mistakes on the same training sets, with the same $\delta$. A bound already allows for
+# chance, so it needs no interval.
 
 # %%
 counts = digit_counts(ours.examples[PAIRS])
@@ -879,7 +877,7 @@ show(
 # %% [markdown]
 # > To the right of the dotted line there are more trained weights than examples.
 #
-# Here are three of those networks.
+# Here are the narrowest network, one in between, and the widest.
 
 # %%
 narrow, widest = wide.iloc[0], wide.iloc[-1]
@@ -953,10 +951,10 @@ verdict(
 # ruler that rewards a small error, a price of $\lVert w\rVert^2/2$ with no loose constant in front,
 # and a hidden layer under which small weights are enough.
 #
-# It is just as important to say what we have not done. We trained one layer, and we trained it
-# *for* the bound. Nothing here explains why a deep network generalizes when all its layers are
-# trained in the ordinary way. Dziugaite and Roy obtained bounds that are not vacuous for deep
-# networks with random noise in their weights, also by optimising a PAC-Bayes bound. We will get to
+# But we trained only one layer, and we trained it *for* the bound. Nothing here explains why a deep
+# network generalizes when all its layers are trained in the ordinary way. Dziugaite and Roy
+# obtained bounds that are not vacuous for deep networks with random noise in their weights, also by
+# optimising a PAC-Bayes bound. We will get to
 # [a network with all its layers trained](picked_network.py) by another road.
 
 # %% [markdown]
@@ -1005,7 +1003,7 @@ for factor in (0.5, 1, 2, 4):
 # labels, even random ones, and then a single small weight reads them off. The cell below does just
 # that, and "certifies" coin tosses. To mend it, train $z$ on one part of the data and compute the
 # bound on the rest, as we did with the reference rows. No function can see where a feature map has
-# been, so this is the one condition that `train_certified` must leave to you.
+# been, so `train_certified` must leave this condition to you.
 # :::
 
 # %% tags=["solution"]
@@ -1032,6 +1030,6 @@ print(f"'error <= {up(cheat, 2)}', where the true error is 0.5")
 
 # %% tags=["solution"]
 counted = worst.examples - 256  # without the reference rows
-for extra in (0, np.log(1e6)):
+for name, extra in (("as it is", 0), ("with more maps", np.log(1e6))):
     b = (worst["size"] ** 2 / 2 + worst.price + extra) / counted
-    print(f"error <= {up(kl_inverse(worst.loss, b) / Phi(worst['shift']))}")
+    print(f"{name}: error <= {up(kl_inverse(worst.loss, b) / Phi(worst['shift']))}")

@@ -77,9 +77,9 @@ delta = 0.05
 # %% [markdown]
 # ## Learning from mistakes
 #
-# The [compression bound](cover_certificate.py#compression-bound) never used that the classifier
-# was a nearest prototype. It only needed a classifier that is built from a few picked examples,
-# while the others stand by. So let a network do the picking.
+# The [compression bound](cover_certificate.py#compression-bound) does not depend on the nearest
+# prototype. It only needs a classifier that is built from a few picked examples, while the others
+# stand by. So let a network do the picking.
 #
 # Two things must change. Training anew after every single pick would be slow, so we pick several
 # examples at once. And going on until nothing is wrong would force the network to learn every
@@ -114,7 +114,7 @@ def rounds_of(x, y, learn, rounds):
 
 # %% [markdown]
 # `learn` can be anything that turns examples into a classifier. Ours trains a network with one
-# hidden layer, and we let it loose on scikit-learn's small digits.
+# hidden layer, on scikit-learn's small digits. We print every third round.
 
 
 # %%
@@ -298,13 +298,14 @@ failures = pd.DataFrame(
     for draw, size in [(clouds, 4000), (coin_tosses, 80)]
 ).max()
 for name, share in failures.items():
-    print(f"{name:30} wrong on {share:.0%}")
+    print(f"{share:4.0%} wrong {name}")
 
 holds = failures <= delta
 check("The bound for a picked network", holds.iloc[0], altered=dict(holds[1:]))
 
 # %% [markdown]
-# Each line gives the worse of the two problems. The bound survives, and each shortcut fails.
+# Each line gives the share of training sets with too low a bound, in the worse of the two problems.
+# The bound survives, and each shortcut fails.
 #
 # ## Doing it safely with any network
 #
@@ -383,11 +384,13 @@ print(f"test error {np.mean(ordinary(x_test) != y_test):.3f}")
 assert np.isclose(certified.bound_for(ordinary, x_test), epsilon + d)
 
 # %% [markdown]
-# The method `bound_for` in the last line does the same, and all three kinds of certified classifier
-# have it. We attack it where it is tight. The certified classifier is nearly perfect, and the other
+# The method `bound_for` does the same, and the results of `train_certified` and `cover_certificate`
+# have it too.
+#
+# We attack the bound where it is tight. The certified classifier is nearly perfect, and the other
 # one draws its threshold in the wrong place, which makes its error 0.2. For each training set we
-# compare them on twenty sets of 100 new inputs. A third classifier is right on the training inputs,
-# which it has learned by heart, and a coin toss elsewhere.
+# compare them on twenty sets of 100 new inputs. To see why the inputs must be new, we also compare
+# on the training inputs, with a classifier that knows those by heart and tosses a coin elsewhere.
 
 
 # %%
@@ -412,7 +415,7 @@ def attack_disagreement():
 
 failures = pd.DataFrame(attack_disagreement() for _ in range(repeats)).mean()
 for name, share in failures.items():
-    print(f"{name:30} wrong on {share:.0%}")
+    print(f"{share:4.0%} wrong {name}")
 
 holds = failures <= delta
 check("The disagreement bound", holds.iloc[0], altered=dict(holds[1:]))
@@ -421,9 +424,10 @@ check("The disagreement bound", holds.iloc[0], altered=dict(holds[1:]))
 # (certify-network)=
 # ## On MNIST and Fashion-MNIST
 #
-# Fashion-MNIST has the size and the shape of MNIST, with ten kinds of clothes in place of digits,
-# and it is much harder. On both we take a plain convolutional network, or CNN, from raw pixels.
-# `RandomWarp` moves and bends each pick, and makes its lines thicker or thinner.
+# Fashion-MNIST has ten kinds of clothes in place of MNIST's digits, and is much harder. On both we
+# train a plain convolutional network, or CNN, on raw pixels. `RandomWarp` moves and bends each
+# pick, and makes its lines thicker or thinner. A `Design` holds the network's width, the strength
+# of these warps, and the most training steps in a round.
 
 # %% tags=["remove-input"]
 show_code(plain_cnn, certify_network)
@@ -503,8 +507,7 @@ assert changed or (held.bound < picked.bound).all()
 # A few hundred digits, fewer than one in a hundred, are enough to teach the network nearly all the
 # others. The clothes need far more picks and leave far more mistakes, and the bound says so. On
 # both sets **the held-out set gives the better guarantee**. If a number is all you need, hold out
-# some data. What the picks add is an account of where the number comes from, and we look at that
-# next.
+# some data. What the picks add is an account of where the number comes from.
 #
 # We call the bounds useful if they are at most 0.02 on MNIST and 0.16 on the clothes. Those limits
 # are set with our bounds in view. The empty rival always answers the largest class, and gets the
@@ -517,7 +520,7 @@ class_sizes = {
 }
 blind = {task: constant_bound(class_sizes[task], NETWORK_DELTA) for task in tasks}
 for task in tasks:
-    print(f"a constant answer on {names[task]}: error <= {up(blind[task], 4)}")
+    print(f"{names[task]}: error <= {up(blind[task], 4)}")
 
 
 # %% [markdown]
@@ -559,7 +562,7 @@ verdict(
 # ### Ordinary networks
 #
 # Now we pass these bounds on. The ordinary CNN has the same layers and warps, and is trained on all
-# 60,000 images for ten epochs. The dense network is the paper's best on MNIST in
+# 60,000 images for ten epochs. The dense network is the best on MNIST in Jin et al.'s
 # [Table K.3](dense_networks.py), after its last step. The unlabelled inputs are the 10,000 test
 # images, on which neither was trained. They are not quite new, however. The dense network's setting
 # was chosen among twelve by its error on those images, and some of our trials were scored on them
@@ -595,9 +598,8 @@ assert changed or (cnn.test_error < mnist.test_error and cnn.bound > mnist.bound
 # when the two disagree, so we must blame the ordinary one every time.
 #
 # We ask the CNN on MNIST for a bound of at most 0.03, a limit that is set with this table in view.
-# A classifier that knows nothing cannot borrow such a bound. The constant answer disagrees with the
-# picked CNN at least where it is wrong and the CNN is right, so its bound would be about as large
-# as before. We let it keep the one that it has.
+# The constant answer would disagree with the picked CNN on most images, and gain nothing by
+# borrowing. So this rival keeps its own bound.
 #
 # (verdict-later-an-ordinary-network-on-mnist)=
 # :::{admonition} An ordinary network on MNIST
@@ -660,7 +662,8 @@ show(
 # come the odd hands: broken strokes, heavy pens, and digits that look like another. Apart from the
 # first ten, each of them was once answered wrongly.
 #
-# A pick turns one mistake into one pick. So $k$ falls only if it mends other mistakes too.
+# An example counts once, whether it is wrong or picked. So a pick lowers $k$ only if it mends other
+# mistakes too.
 
 # %% tags=["hide-input"]
 kept = sweep.dropna(subset="test_error")  # the round that each run has kept
@@ -677,15 +680,15 @@ show(
     "The mistakes fall steeply and then slowly, and their sum with the picks levels off",
     run_of("picking", scale),
 )
+assert changed or 200 < stored.wrong.iloc[-1] < 1000
 
 # %% [markdown]
 # > Each dot is a round. The grey line marks the one that was kept.
 #
 # The mistakes fall steeply, and then ever more slowly. We should stop where a pick mends no mistake
 # but its own. Near that point $k$ jumps up and down by chance. Keeping the luckiest round is
-# allowed, since we have paid for every round. Hundreds of examples are still wrong there. To pick
-# one of them leaves $k$ as it is, but in learning it the network now spoils about as many other
-# answers as it mends.
+# allowed, since we have paid for every round. Hundreds of examples are still wrong there, but in
+# learning one of them the network now spoils about as many other answers as it mends.
 #
 # ## Wider networks, and wrong labels
 #
@@ -717,6 +720,7 @@ show(
 assert changed or wide.bound.is_monotonic_decreasing
 assert changed or wide.picks.is_monotonic_decreasing
 assert changed or 45 < wide.weights.max() / wide.weights.min() < 50
+assert changed or round(wide.weights.max() / 60_000) == 4
 assert changed or (noisy.bound - noisy.test_error).between(0, 0.02).all()
 assert changed or (noisy.spoiled_picks <= noisy.spoiled * noisy.picks).all()
 assert changed or noisy.clean_error.max() < 0.05
@@ -725,10 +729,11 @@ assert changed or noisy.clean_error.max() < 0.05
 # > One run for each point. To the right of the dotted line, the network has more weights than there
 # > are examples.
 #
-# The bound passes both. On the left, the number of weights grows almost fiftyfold, to four times
-# the number of examples, and the bound *falls*: in these runs, a wider network needs fewer picks.
+# The bound passes both tests. In the first panel, the number of weights grows almost fiftyfold, to
+# four times the number of examples, and the bound *falls*: in these runs, a wider network needs
+# fewer picks.
 #
-# On the right, the bound rises with the error and stays just above it. A spoiled label is counted
+# In the second, the bound rises with the error and stays just above it. A spoiled label is counted
 # once, as a mistake, and is seldom picked, since it is no near miss. So the network hardly learns
 # the noise, and on the true labels it stays good: that is the dashed line. Compare the prototypes,
 # where [each wrong label cost several picks](cover_certificate.py).
@@ -739,14 +744,15 @@ assert changed or noisy.clean_error.max() < 0.05
 # %% tags=["remove-input"]
 assert changed or held.bound[TEN] < mnist.bound < 0.02
 if not changed:
-    finding(f"""**Later tools can guarantee a low error for a fully trained network.** On MNIST's
-    ten digits ours is at most {up(100 * mnist.bound, 1)}%, with {1 - delta:.0%} confidence, if we
-    allowed enough for tuning on that set. A held-out test set still guarantees more.""")
+    finding(f"""**Later tools can guarantee a low error for a fully trained network.** Ours misreads
+    at most {up(100 * mnist.bound, 1)}% of new handwritten digits ({1 - delta:.0%} confidence),
+    assuming our tuning only chose among {PAID_DESIGNS} preset designs. Reserving digits for testing
+    gives a tighter guarantee.""")
 
 # %% [markdown]
-# The bound comes from the training set alone, by counting the network's picks and its mistakes.
-# Unlabelled inputs then carry it over to any other classifier, at the price of how often the two
-# disagree.
+# The picked network's bound comes from the training set alone, by counting its picks and its
+# mistakes. Unlabelled inputs then carry it over to any other classifier, at the price of how often
+# the two disagree.
 #
 # **What this explains.** The network generalizes because the data is redundant *for this learner*:
 # a few hundred examples, and the warps, lead it to the right answer on nearly all the rest. A

@@ -131,8 +131,8 @@ assert changed or tested < 0.5 < min(jin, free, at_best, budget)
 # clothes in Fashion-MNIST. The two papers are joined by the later bounds, from
 # [`certify_weights`](pac_bayes.py#certify-weights),
 # [`certify_cover`](cover_certificate.py#certify-cover) and
-# [`certify_network`](picked_network.py#certify-network), and by a plain held-out set. That takes a
-# sixth of the same training set. The rows in italics are figures that others have published.
+# [`certify_network`](picked_network.py#certify-network), and by a plain held-out set, which is here
+# a sixth of the same training set. The rows in italics are figures that others have published.
 
 # %% tags=["hide-input"]
 same = results("same_tasks", scale).set_index(["method", "digits"])
@@ -221,11 +221,11 @@ for name in ("PAC-Bayes", "Prototypes"):
 # > The same table as a picture. Further left is better, and a mark in the grey region says nothing
 # > at all. Below the black line are the published figures.
 #
-# Start at the top. On an ordinary network, **neither bound says anything on a task that we tried**,
-# since no error can exceed 1. At their best they part. Theorem 3.2 stays above 1 for every possible
-# network. Its trouble lies in the data: on average, a new image is farther from its nearest
-# training image than half the gap between the classes. Our certificate for Bartlett's idea improves
-# once the network is trained for it, and then beats a coin on the easiest task.
+# Start at the top. On an ordinary network, **neither bound says anything on any task that we
+# tried**, since no error can exceed 1. At their best they part. Theorem 3.2 stays above 1 for every
+# possible network. Its trouble lies in the data: on average, a new image is farther from its
+# nearest training image than half the gap between the classes. Our certificate for Bartlett's idea
+# improves once the network is trained for it, and then beats a coin on the easiest task.
 #
 # The later bounds all say something, even on pixels, and what the strokes know about handwriting
 # lowers both bounds that use them. The picked CNN gets such knowledge from its layers and its
@@ -237,18 +237,17 @@ for name in ("PAC-Bayes", "Prototypes"):
 # no survey: it has the figures that we could [open a source for](../book/bibliography.md), and
 # tighter ones have been reported.
 #
-# **The held-out set wins**, on every task but the easiest. There hardly any mistakes are made, and
-# what limits it is that it has only a sixth of the examples to count on. So if all you need is a
-# guarantee for a network, hold out some data. The other bounds are for something else. A count of
-# mistakes is the same kind of number for every classifier, and cannot say why it is low. Each of
-# the others names a quantity on which the error depends, such as the size of the weights or the
-# number of examples that were needed, and so tells us what to look for and what to train for. And
-# the bound by disagreement needs no labels beyond those that the network has already learned from.
+# **The held-out set wins**, on every task but the easiest. There mistakes are so rare that it loses
+# by counting on only a sixth of the examples. So if all you need is a guarantee, hold out some
+# data. But a count of mistakes cannot say why it is low. Each of the other bounds names a quantity
+# on which the error depends, such as the size of the weights or the number of examples that were
+# needed, and so tells us what to look for and what to train for. And the bound by disagreement
+# needs no labels beyond those that the network has already learned from.
 #
-# For the verdict, beating a coin is not enough. Where one class is the larger, a classifier that
-# always answers it does that without looking. So a bound must be below that classifier's error.
-# Here are its errors on the three training sets, with their Clopper-Pearson limits. The ordinary
-# networks are good enough for this rule: a count of their mistakes on the test images meets it.
+# For the verdict, beating a coin is not enough, since always answering the larger class does that
+# too. So a bound must be below the error of this constant answer. The ordinary networks are good
+# enough for that, as a count of their mistakes on the test images shows. Here are the constant
+# answer's errors on the three training sets, with their Clopper-Pearson limits.
 
 # %%
 counts = digit_counts(later.examples["cover"][PAIRS])
@@ -378,30 +377,31 @@ points = {name: marks(*parts) for name, *_, parts in families}
 factors = {}
 for name, (error, bound) in points.items():
     factors[name] = np.nanmedian(bound[error > 0] / error[error > 0])
-    print(f"{name:22}{factors[name]:6,.0f} times the test error")
+    print(f"{name:22}{factors[name]:6,.0f} times")
 
 error, bound = np.concatenate(list(points.values()), axis=1)
 below, total = (bound < error).sum(), np.isfinite(bound).sum()
 print(f"below the diagonal: {below} of {total} marks")
 assert changed or (below == 0 and np.nanmax(bound) < 1e5)
-assert changed or (factors["Jin et al."] > 2000 and factors["ℓ₁, ordinary"] > 200)
-assert changed or max(list(factors.values())[3:]) < 15
+times = list(factors.values())
+assert changed or (times[0] > 2000 and min(times[1:3]) > 200)
+assert changed or max(times[3:]) < 15
 
 # %% [markdown]
 # No mark lies below the diagonal. On ordinary networks, the bound of Jin et al. is typically
 # thousands of times too large, and our certificate for Bartlett's idea hundreds of times. Under a
-# budget the Rademacher route comes far closer, partly because those networks are worse: their marks
-# lie to the right. The later bounds have small factors too, and for classifiers that are good.
-# Below the grey region, a classifier was either built for its bound, or is judged on images that it
-# has not seen.
+# budget the covering route is still hundreds of times too large. The Rademacher route comes far
+# closer, partly because those networks are worse: their marks lie to the right. The later bounds
+# have small factors too, and for classifiers that are good. Below the grey region, a classifier was
+# either built for its bound, or is judged on images that it has not seen.
 #
 # These factors are no race. Most of the ordinary networks learn from 1,000 shrunken images, and the
 # other classifiers from many thousands at full size.
 #
 # ## Measures that follow the error
 #
-# A vacuous bound may still be on the right track. If it rises and falls with the error, then it
-# has noticed something that matters, and only its constant is wrong. Much later work takes this
+# A vacuous bound may still be on the right track. If it rises and falls with the error, then it has
+# noticed something that matters, and perhaps only its constant is wrong. Much later work takes this
 # view, and Jin et al. place their own measure in it.
 #
 # (jin-section-5-norms)=
@@ -426,11 +426,12 @@ assert changed or max(list(factors.values())[3:]) < 15
 # smooth network that is confident at an example keeps its answer nearby, so a margin in the output
 # becomes a ball in the input.
 #
-# The paper's introduction also points to **path norms**. Follow a path from an input to an output,
-# and multiply the weights along it. The $\ell_1$ path norm sums the absolute values of these
-# products over all paths, and the $\ell_2$ path norm is the root of the sum of their squares. Any
-# norm can be made small by shrinking the last layer, which changes no answer, so we divide by the
-# margin. For that we take the median, over the training set, of the right logit less the wrong one.
+# The introduction of Jin et al. also points to **path norms**. Follow a path from an input to an
+# output, and multiply the weights along it. The $\ell_1$ path norm sums the absolute values of
+# these products over all paths, and the $\ell_2$ path norm is the root of the sum of their squares.
+# Any norm can be made small by shrinking the last layer, which changes no answer, so we divide by
+# the margin. For that we take the median, over the training set, of the right logit less the wrong
+# one.
 
 # %% tags=["remove-input"]
 show_code(later_norms)
@@ -475,8 +476,8 @@ assert changed or (small["Training error"].max() < 0.05 and rise.iloc[2:].min() 
 # against even on MNIST at 14 × 14 pixels. We start from one hidden layer of 32 tanh units and 1,000
 # true labels, and change one thing at a time, with ten seeds each. A seed draws the training set
 # and the first weights. On every network, the same two functions give us eight measures, each
-# turned so that larger should mean worse. The smoothness is known only between two ends, and its
-# own row takes the upper one.
+# turned so that larger should mean worse. We know $\delta_f$ only between a lower and an upper end,
+# and $1/\delta_f$ uses the upper one.
 #
 # | Measure | What it is |
 # |---|---|
@@ -540,7 +541,7 @@ show(
 # > Means of ten seeds. A perfect measure would follow the black line.
 #
 # The figure shows everything relative to the starting network. Here are the test errors themselves,
-# in the same order.
+# a line for each panel.
 
 # %%
 error = {axis: mean.test_error for axis, mean in means.items()}
@@ -570,9 +571,8 @@ assert changed or growth.roughness > growth.spectral_product / 3
 # at its fixed $\epsilon$, grows too. So a good part of the spectral product's growth is real, and
 # no fault of Equation 3.
 #
-# To put a number on "follows", we use the **rank correlation**. It is +1 if a measure sorts the
-# networks of a sweep in the same order as the test error does, and −1 if it sorts them in the
-# opposite order.
+# To put a number on "follows", we use the rank correlation. It is +1 if a measure sorts the
+# networks of a sweep as the test error does, and −1 if it reverses that order.
 #
 # A high correlation along a sweep is easy to get, however. We turned a knob to make the error
 # rise, so anything that rises with the knob will do, even if it never looks at the network. We
@@ -606,16 +606,16 @@ assert changed or list(follow) == ["ℓ₁ certificate", "1/δ_f"]
 assert changed or list(oppose) == ["ℓ₁ size", "Section 5", "ℓ₁ path", "ℓ₂ path"]
 
 # %% [markdown]
-# > Rank correlations with the test error, over the forty networks of each sweep, and among networks
-# > with the same settings. Noise is the share of wrong labels, and data the number of examples. A
-# > dash means that some network did not fit all its labels, so that Theorem 3.2 does not apply.
+# > Rank correlations with the test error, over the forty networks of each sweep. Noise is the share
+# > of wrong labels, and data the number of examples. The last column compares networks with the
+# > same settings. A dash means that some network did not fit all its labels, so that Theorem 3.2
+# > does not apply.
 #
-# The width leaves its column little to rank. Wrong labels are the easy case, where every measure
-# that applies follows the error. With more examples, the measures disagree. The $\ell_1$
-# certificate and $1/\delta_f$ follow the error down, while the $\ell_1$ size, the formula of
-# Section 5 and both path norms move the wrong way. Fitting more examples can take larger weights,
-# even as the error falls. A norm is only the numerator of a bound, though, and Exercise 1 supplies
-# the denominator.
+# Wrong labels are the easy case, where every measure that applies follows the error. With more
+# examples, the measures disagree. The $\ell_1$ certificate and $1/\delta_f$ follow the error down,
+# while the $\ell_1$ size, the formula of Section 5 and both path norms move the wrong way. Fitting
+# more examples can take larger weights, even as the error falls. A norm is only the numerator of a
+# bound, though, and Exercise 1 supplies the denominator.
 #
 # ### Better than knowing nothing?
 #
@@ -644,7 +644,7 @@ def shuffled_seeds():
 
 
 rng, width, depth = np.random.default_rng(seed), settings.width, settings.depth
-weights = (197 + (depth - 1) * (width + 1)) * width + 2 * (width + 1)
+weights = (14 * 14 + 1 + (depth - 1) * (width + 1)) * width + 2 * (width + 1)
 rivals = {
     "Counting weights": [by_setting(weights)],
     "The knobs": [by_setting(depth * (1 + settings.wrong) / settings.n)],
@@ -663,12 +663,7 @@ passes = pd.DataFrame(
     columns=["Rival", "Three sweeps", "Whole rule"],
 )
 table(passes, formats=".0%")
-assert changed or (passes["Three sweeps"] > 0.5).tolist() == [
-    False,
-    True,
-    False,
-    True,
-]
+assert changed or list(passes["Three sweeps"] > 0.5) == [False, True, False, True]
 
 # %% [markdown]
 # > How often each rival passes.
@@ -678,9 +673,9 @@ assert changed or (passes["Three sweeps"] > 0.5).tolist() == [
 # network in front of it.
 #
 # How sure are our own scores? Networks with the same seed share training images, and the three
-# sweeps share their starting networks. So we have ten independent units, the seeds, and not a
-# hundred. The brackets below are 95% intervals by the *jackknife*, which sees how far a score moves
-# when one seed is left out. The test images stay the same throughout.
+# sweeps share their starting networks. So our hundred networks make only ten independent groups.
+# The brackets below are 95% intervals from a [jackknife](law.py#jackknife) that leaves out one seed
+# at a time. The test images stay the same throughout.
 
 
 # %% tags=["hide-input"]
@@ -742,7 +737,7 @@ verdict(
     agrees=best.value >= 0.5,
     rivals={
         "The count of weights is constant within a setting": by_count,
-        "So is the measure that knows the knobs": by_knobs,
+        "The measure that knows the knobs is constant there too": by_knobs,
         **by_chance("The best of eight random measures", on_all["Random measures"]),
         **by_chance(
             "The best of ours with shuffled seeds", on_all["Shuffled seeds"]
@@ -754,7 +749,7 @@ verdict(
 # %% [markdown]
 # ## Where the two papers stand
 #
-# Three later findings shaped the field, and each throws light on our papers.
+# Three findings since 1996 have shaped the field, and each throws light on our papers.
 #
 # **Networks can fit random labels.** Zhang et al. (2017) trained standard image networks on labels
 # that were pure noise, and the networks fitted them. So no property of the architecture alone can
@@ -766,8 +761,8 @@ verdict(
 # **Margins must be measured against a norm.** Bartlett, Foster and Telgarsky (2017) returned to the
 # argument of 1996 for deep networks with many classes. Their bound grows with the product of the
 # spectral norms, times a correction, over the margin. They found that this quantity follows the
-# error on true and on random labels, as our small table did. It is the bridge between our two
-# papers: Bartlett's argument, with the product that appears in Equation 3.
+# error on true and on random labels, much as the norms of our small network did. It is the bridge
+# between our two papers: Bartlett's argument, with the product that appears in Equation 3.
 #
 # **More weights can help again.** The textbook account says that too large a model overfits. Belkin
 # et al. (2019) showed that the error can peak where a model is just able to fit the training set,
@@ -786,8 +781,6 @@ for width in widths:
     z, z_test = units[:, :width] / width**0.5, test_units[:, :width] / width**0.5
     w = np.linalg.lstsq(z, 2.0 * odd[:n] - 1)[0]
     descent.loc[width] = np.mean((z_test @ w > 0) != odd_test), np.linalg.norm(w)
-print(f"the length of the weights peaks at width {descent.length.idxmax()}")
-print(f"the error peaks at width {descent.error.idxmax()}")
 for width in (n, widths[-1]):
     print(f"test error at width {width}: {descent.error[width]:.2f}")
 assert changed or descent.length.idxmax() == descent.error.idxmax() == n
@@ -873,11 +866,11 @@ for column in ("l1_size", "l2_path", "one"):
 # :::
 #
 # :::{dropdown} Solution
-# The bound on the error is inversely proportional to $\delta_f$, so an exact value could improve
-# it by no more than the ratio of the two ends. That ratio is below ten, and the bound is in the
-# hundreds, so it would stay useless. (We measured the ratio at $\epsilon = 1/4$, and the bound
-# uses another $\epsilon$. The row "at best" of the league table settles the matter for its tasks at
-# any $\epsilon$.)
+# The bound on the error is inversely proportional to $\delta_f$, so an exact value could improve it
+# by no more than the ratio of the two ends. That ratio is below ten, and the bound is above a
+# hundred, so it would stay useless. (We measured the ratio at $\epsilon = 1/4$, and the bound uses
+# another $\epsilon$. The row "at best" of the league table settles the matter for its tasks at any
+# $\epsilon$.)
 # :::
 
 # %% tags=["solution"]
