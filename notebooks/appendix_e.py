@@ -23,6 +23,7 @@ seed = 0  # decides every sample
 # %% tags=["imports"]
 import numpy as np
 
+from booklib.methods.sites import SITES, distances, is_net, rho, shortest_heavy
 from booklib.pages.display import note_if_changed
 from booklib.pages.verdicts import check
 
@@ -69,8 +70,8 @@ rng = np.random.default_rng(seed)
 # $\mu_\text{sin}$. The net has a point in that ball, and the two are less than $r$ apart.
 # :::
 #
-# So ambiguous inputs are covered too, if they share a small ball with enough unambiguous ones. But
-# those that lie far from $D_\text{sin}$ never do, and so the lower bound may stop short of 1.
+# So ambiguous inputs are covered too, if they share a small ball with enough unambiguous ones.
+# Those that lie far from $D_\text{sin}$ never do, and so the lower bound may stop short of 1.
 #
 # (jin-lemma-e-11)=
 # :::{admonition} Lemma E.11
@@ -128,54 +129,25 @@ rng = np.random.default_rng(seed)
 #
 # The paper expects $c_\text{sin}$ to be very close to 1. Let us see, on its
 # [1-D problem](label_sets.py#one-d-problem): inputs are uniform on the line, and those between 0.45
-# and 0.55 are ambiguous. As [before](sample_cover.py#jin-lemma-e-7), 201 evenly spaced sites stand
-# for the line, and a distribution is a list of their probabilities. The folded cell repeats four
-# functions from there. One of them, `shortest_heavy`, gives each site the length of the shortest
-# heavy interval that holds it, and the lower bound is 1 less the mean of these lengths.
-
-# %% tags=["hide-input"]
-sites = np.linspace(0, 1, 201)
-
-
-def shortest_heavy(mass, eps):
-    """For each site, the length of the shortest heavy interval that holds it."""
-    lengths = np.full(len(sites), np.inf)
-    for k in range(len(sites), 0, -1):  # intervals of k sites, longest first
-        heavy = np.convolve(mass, np.ones(k)) >= eps  # a running sum of k sites
-        in_a_heavy_one = np.convolve(heavy, np.ones(k), "valid") > 0
-        lengths[in_a_heavy_one] = sites[k - 1]
-    return lengths
-
-
-def is_net(sample, mass, eps):
-    """Is every stretch between the sample's sites lighter than ε?"""
-    chosen = np.isin(sites, sample)
-    return np.bincount(chosen.cumsum(), mass * ~chosen).max() < eps
-
-
-def distances(sample):
-    return np.abs(sites[:, None] - sample).min(axis=1)
-
-
-def rho(mass, sample):
-    return 1 - mass @ distances(sample)
-
-
-# %% [markdown]
+# and 0.55 are ambiguous. We reuse
+# [the 201 sites and their functions](sample_cover.py#line-of-sites). `shortest_heavy` gives each
+# site the length of the shortest heavy interval that holds it, and the lower bound is 1 less the
+# mean of these lengths.
+#
 # We take an $\epsilon$ so small that every unambiguous site is heavy, which puts the lower bound at
 # its limit. Then we draw larger and larger samples of unambiguous points.
 
 # %%
 eps = 0.001
-mu = np.full(len(sites), 1 / len(sites))
-single = np.abs(sites - 0.5) > 0.049
+mu = np.full(len(SITES), 1 / len(SITES))
+single = np.abs(SITES - 0.5) > 0.049
 mu_sin = single / single.sum()
 lengths = shortest_heavy(mu_sin, eps)
 c_sin = 1 - mu @ lengths
 print(f"μ(D_sin) = {mu @ single:.2f}, c_sin = {c_sin:.4f}")
 
 for n in (10, 100, 1000, 10_000):
-    sample = rng.choice(sites, n, p=mu_sin)
+    sample = rng.choice(SITES, n, p=mu_sin)
     print(f"{n:>6,} points: ρ = {rho(mu, sample):.4f}")
 assert is_net(sample, mu_sin, eps) and np.isclose(rho(mu, sample), c_sin)
 assert changed or round(1 - c_sin, 4) == 0.0025
@@ -209,8 +181,8 @@ check(
 # put 95% of the probability at 0 and the rest at 1, and call the end at 1 ambiguous.
 
 # %%
-two_ends = 0.95 * (sites == 0) + 0.05 * (sites == 1)
-only_zero = 1.0 * (sites == 0)
+two_ends = 0.95 * (SITES == 0) + 0.05 * (SITES == 1)
+only_zero = 1.0 * (SITES == 0)
 limit = 1 - two_ends @ shortest_heavy(only_zero, eps)
 print(f"μ(D_sin) = {two_ends[0]:.2f}, c_sin = {limit:.2f}")
 check(

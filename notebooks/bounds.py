@@ -163,8 +163,7 @@ show("A falling curve, and two bars of different lengths around a training point
 # wrong. The balls would cover the cube, but no training point is confident enough to have one. The
 # paper treats $\delta_0$ as a number throughout, so its authors surely had no such case in mind.
 #
-# The right side is one line of code, which we call `lower_bound`. We try four choices of $c_1$ and
-# $c_2$.
+# We try the proposition with four choices of $c_1$ and $c_2$.
 
 
 # %%
@@ -242,7 +241,8 @@ table(tried, formats=[".1f", ".1f", ".3f", "z.2f", ".2f"])
 #
 # From here on $c = 1/2$ unless we say otherwise, and $\delta_f$ without an argument means
 # $\delta_f(e^{-L^{\max}} - \frac12)$. Its argument is the network's **reserve** of confidence, and
-# its value is the `delta_f` of our first cell. Let us follow the two steps of the proof.
+# its value is the `delta_f` that we computed at the start. Let us follow the two steps of the
+# proof.
 
 # %%
 distance = np.abs(grid - x.T).min(axis=1)  # R, at each point of the grid
@@ -263,9 +263,8 @@ assert changed or 0.5 < chain["Theorem 3.2"] < tried.Bound.max()
 # which that mean could come about. What remains is a real guarantee, and no label of a new point
 # went into it.
 #
-# The library's version takes the same quantities, and checks the hypotheses. Through `tags` we
-# tell it the true label sets of the training points. We call it once more with a loss that is too
-# large.
+# The library's version also checks the hypotheses, so it needs `tags`, the true label sets of the
+# training points. Given a loss that is too large, it names the reason and gives no bound.
 
 # %%
 known = {
@@ -277,9 +276,9 @@ known = {
 }
 max_loss = -np.log(confidence.min())
 bound = theorems.theorem_3_2(max_loss=max_loss, **known)
-assert np.isclose(bound.value, chain["Theorem 3.2"])
+assert bound.status == "holds" and np.isclose(bound.value, chain["Theorem 3.2"])
 
-print(f"{bound.status}: accuracy at least {round_down(bound.value, 2):.2f}")
+print(f"accuracy at least {round_down(bound.value, 2):.2f}")
 print(theorems.theorem_3_2(max_loss=0.7, **known).reason)
 
 # %% [markdown]
@@ -298,6 +297,8 @@ print(theorems.theorem_3_2(max_loss=0.7, **known).reason)
 #   points lie just beyond $\delta_f$.
 # - In case **C**, the training point lies in the buffer, so it has two correct labels. It was
 #   recorded with label 1, while all new points lie just beyond the buffer's edge.
+#
+# For each case we print $\delta_f$, the formula of Theorem 3.2, and the true accuracy.
 
 # %%
 late = ([0.6, 1.0], [0.1, 0.9])  # the corners of the curve, and its values there
@@ -429,26 +430,28 @@ check(
 # :::
 #
 # Case B attains this upper bound. Between its two training points, the curve runs straight from 0.1
-# to 0.9, and it uses up its reserve of confidence exactly at the midpoint. The proof also needed
-# $c \ge 1/2$, and the same curve shows that this is no formality.
+# to 0.9, and it uses up its reserve of confidence exactly at the midpoint.
 
 # %% tags=["hide-input"]
 _, axes = plt.subplots(figsize=(4.7, 2.8))
 axes.plot([0.45, 0.55], [0.1, 0.9], "o-", color=BLUE, mfc="k", mec="k")
 axes.plot([0.45, 0.5, 0.5], [0.1, 0.1, 0.5], "k:")
 axes.axhline(0.5, color=GREY, lw=1)
-axes.text(0.475, 0.12, r"$\delta_T / 2$", ha="center")
+axes.text(0.475, 0.12, r"$\delta_{\mathcal{T}} / 2$", ha="center")
 axes.text(0.502, 0.27, r"$\epsilon = 0.9 - 0.5$")
 axes.set(xlabel="x", ylabel="probability of label 2", ylim=(0, 1))
 show("A straight ramp between two training points, which crosses one half midway")
 
 # %% [markdown]
 # > A straight ramp is the gentlest way from one training point to the other.
+#
+# We set the smoothness of our network and of this ramp against half the gap. The proof needed
+# $c \ge 1/2$, so we also try the ramp with a smaller $c$, and it breaks the limit.
 
 # %%
 gap = separation_gap(x, y).distance  # from 0.45 to 0.55, as in case B
 ramp = {c: (0.9 - c) / awkward.slope["B"] for c in (0.5, 0.2)}
-print(f"half the gap {gap / 2:.4f}   our network {round_down(delta_f, 4):.4f}")
+print(f"half the gap: {gap / 2:.4f}\nour network: {round_down(delta_f, 4):.4f}")
 for c, value in ramp.items():
     print(f"the ramp, with c = {c}: {value:.4f}")
 
@@ -566,13 +569,12 @@ check(
 # (cd-cancels)=
 # ### The cover difference cancels
 #
-# The first of these remarks deserves a closer look, because "the error is at most
-# $\alpha \cdot CC$" sounds like a proof of the [law](law.py) that we met earlier. But $CD$
-# stands in the numerator of $\alpha$ and in the denominator of $CC$. It cancels, and any other
-# number but zero could take its place. The theorem would support the law only if $\alpha$ were
-# about the same for all data sets, which the authors hope for and do not prove. So the case for
-# $CC$ rests on the experiments, as the remark says. Whether a $\kappa$ exists is a matter for
-# experiment too, and has [a chapter of its own](data_size.py).
+# "The error is at most $\alpha \cdot CC$" sounds like a proof of the [law](law.py) that we met
+# earlier. But $CD$ stands in the numerator of $\alpha$ and in the denominator of $CC$. It cancels,
+# and any other number but zero could take its place. The theorem would support the law only if
+# $\alpha$ were about the same for all data sets, which the authors hope for and do not prove. So
+# the case for $CC$ rests on the experiments, as the remark says. Whether a $\kappa$ exists is a
+# matter for experiment too, and has [a chapter of its own](data_size.py).
 #
 # (jin-table-2)=
 # ## Table 2: the bound improves with more data
@@ -605,19 +607,18 @@ table(covers.reset_index())
 # The printed values are those without the buffer, although the paper's text puts the test points on
 # the whole line. We leave the buffer out too.
 #
-# For the moment of training, the table's caption speaks of 1,000 steps. But the table also prints
-# the largest loss, and that is a better clock than the step, since one network learns faster than
-# another. So we measure a network all through its training. `toy_run` trains it as our first cell
-# did, and pauses every ten steps for `on_training_points` to find the largest loss and certify
-# $\delta_f$. (The measurements on test points have to wait until we
+# As for the moment of training, the table's caption speaks of 1,000 steps. But the table also
+# prints the largest loss, and that is a better clock than the step, since one network learns faster
+# than another. So we measure a network all through its training. `toy_run` trains it as we did at
+# the start, and pauses every ten steps for `on_training_points` to find the largest loss and
+# certify $\delta_f$. (The measurements on test points have to wait until we
 # [follow the test loss](training.py#test-loss-code).)
 
 # %% tags=["remove-input"]
 show_code(toy_network, toy_run, on_training_points)
 
 # %% [markdown]
-# After 300 steps it should arrive at the network of this chapter, and at the loss and the
-# smoothness that we worked out by hand.
+# After 300 steps it finds the loss and the smoothness of this chapter's network again.
 
 # %%
 history, _ = toy_run(problem, steps=300, seed=seed)
@@ -629,8 +630,8 @@ print(
 
 # %% [markdown]
 # We have stored ten such runs for each $n$, of 1,000 steps each. From each run we take the
-# checkpoint whose loss is nearest to the printed one. Its radius $\delta$, averaged over the runs,
-# then goes through the two steps of the proof.
+# checkpoint whose loss is nearest to the printed one, if that is within 0.01, and we average its
+# radius $\delta$ over the runs.
 
 # %%
 runs = results("toy_smoothness", scale).query("dimension == 1")
@@ -742,8 +743,8 @@ print(f"δ falls by {fall:.4f}; the rule asks for {least_fall:.4f}")
 assert changed or (fall.low > least_fall and fall.includes(least_fall * 4 / 3))
 
 # %% [markdown]
-# This part passes narrowly: the interval begins just above the limit. The limit of one half is
-# ours, set with these runs in view, and one of two thirds would leave the answer open.
+# The fall passes narrowly: its interval begins just above the limit. We set that limit with these
+# runs in view. Had we asked for two thirds of the printed fall, the answer would be open.
 #
 # We had to settle two details to match the digits. Does the paper's conclusion hang on them? Here
 # is the table as its text describes it, on the whole line and after all 1,000 steps.
@@ -751,10 +752,11 @@ assert changed or (fall.low > least_fall and fall.includes(least_fall * 4 / 3))
 # %%
 at_end = runs[runs.step == runs.steps].groupby("n").lower.mean()
 literal = lower_bound(covers["With the buffer"], at_end)
-print("the four radii: ", round_down(at_end, 3).tolist())
-print("the four bounds:", round_down(literal, 2).tolist())
+print("radii: ", round_down(at_end, 3).tolist())
+print("bounds:", round_down(literal, 2).tolist())
 assert changed or (literal.is_monotonic_increasing and not like_the_table(at_end))
 assert changed or ((at_end < printed.delta) & (literal < printed.bound)).all()
+assert changed or literal[10] < printed.bound[10] / 3
 
 # %% [markdown]
 # Read to the letter, then, the text does not give the printed numbers. The networks are further

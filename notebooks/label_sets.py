@@ -100,7 +100,8 @@ show("Five small pictures that blend a 4 into a 9; the middle one has both label
 # open, and so is their union.
 # :::
 #
-# These spaces are small enough to write out. `upward` is $U_S$, and `open_sets` forms every union.
+# These spaces are small enough to write out. `upward` is $U_S$, and `open_families` forms every
+# union. The assertion tests the rule about unions and intersections.
 
 
 # %%
@@ -113,17 +114,15 @@ def upward(s, classes):
     return frozenset(v for v in subsets(range(1, classes + 1)) if v >= s)
 
 
-def open_sets(classes):
+def open_families(classes):
     basic = [upward(s, classes) for s in subsets(range(1, classes + 1)) if s]
     return {frozenset().union(*chosen) for chosen in subsets(basic)}
 
 
 for classes in (2, 3):
-    opens = open_sets(classes)
-    closed_up = all({a | b, a & b} <= opens for a, b in product(opens, opens))
-    print(f"K = {classes}: {len(opens)} open sets")
-    print("  unions and intersections are open:", closed_up)
-    assert closed_up
+    opens = open_families(classes)
+    assert all({a | b, a & b} <= opens for a, b in product(opens, opens))
+    print(f"K = {classes}: {len(opens)} open families")
 
 # %% tags=["hide-input"]
 levels = [["1", "2", "3"], ["12", "13", "23"], ["123"]]
@@ -151,8 +150,7 @@ show("The seven label sets in three rows, with an upward-closed family shaded")
 # > The two open families of Example A.1, in blue. Going up a line adds one label.
 #
 # The picture gives a quick test: a family is open exactly when going up a line never leads out of
-# it. Unions and intersections keep that property, so this is a topology for every $K$, as the cell
-# confirms for two and three classes.
+# it. Unions and intersections keep that property, so this is a topology for every $K$.
 #
 # ## A truth without jumps
 #
@@ -281,10 +279,11 @@ show("Three pairs of bars that show where each label is correct")
 # is a contradiction.
 # :::
 #
-# So $\delta_0$ is the distance between the closest two points that have no label in common. (If
-# there are no such points, it is infinite.) Here is how it will be used. Suppose that a training
-# point has *only* the label $k$. Any point closer to it than $\delta_0$ shares a label with it,
-# and that label can only be $k$. This is the licence to carry a label to the neighbours.
+# Read *supremum* as "the largest", and *infimum*, below, as "the least". So $\delta_0$ is the
+# distance between the closest two points that have no label in common. (If there are no such
+# points, it is infinite.) Here is how it will be used. Suppose that a training point has *only* the
+# label $k$. Any point closer to it than $\delta_0$ shares a label with it, and that label can only
+# be $k$. This is the licence to carry a label to the neighbours.
 #
 # For the simplest buffers, $\delta_0$ is just what the eye takes for the gap between the classes.
 #
@@ -305,7 +304,7 @@ show("Three pairs of bars that show where each label is correct")
 #
 # We test both propositions on a grid, by trying all pairs. `closest_strangers` finds the closest
 # two points that share no label. If Proposition 2.3 is right, that distance does not shrink to
-# nothing as the grid gets finer.
+# nothing when we make the grid ten times finer.
 
 
 # %%
@@ -320,7 +319,7 @@ found = {
     for name in ("open buffer", "sharp step")
 }
 for name, (coarse, fine) in found.items():
-    print(f"{name:12} coarse grid {coarse:.4f}   fine grid {fine:.4f}")
+    print(f"{name:12} {coarse:.4f}, then {fine:.4f}")
 assert changed or np.allclose(found["open buffer"], gap)
 
 stays = {name: fine > coarse / 2 for name, (coarse, fine) in found.items()}
@@ -350,7 +349,8 @@ for name, tags in examples.items():
     delta_0 = closest_strangers(x, tags)
     between_singles = closest_strangers(x[single], tags[single])
     agree[name] = np.isclose(delta_0, between_singles)
-    print(f"{name:13} gap {delta_0:.3f}   single labels {between_singles:.3f}")
+    print(f"{name}: δ₀ = {delta_0:.3f}")
+    print(f"  between single labels {between_singles:.3f}")
 
 check(
     "Proposition 2.4",
@@ -405,15 +405,15 @@ show("A grid of points around a grey ring, with the closest pair joined")
 # > The grey ring is the buffer, and its width is δ₀. The black bar joins the closest two points
 # > with different labels, and its length is $\delta_{\mathcal T}$.
 #
-# The coarsest grid shows about twice the true gap, and the finest is only just above it. More data
-# can bring $\delta_{\mathcal T}$ down towards $\delta_0$, but nothing in a sample tells us that it
-# has arrived: a closer pair may always lie among the points that we have not drawn.
+# The coarsest grid shows about twice the true gap, and the finest, which is not drawn, is only just
+# above it. More data can bring $\delta_{\mathcal T}$ down towards $\delta_0$, but nothing in a
+# sample tells us that it has arrived: a closer pair may always lie among the points that we have
+# not drawn.
 #
-# So the data errs in the unhelpful direction. To carry labels safely we must know that $\delta_0$
-# is *at least* some value, and data says only that it is *at most* $\delta_{\mathcal T}$. On real
-# data the gap is therefore an assumption, and so is the claim that no training point is ambiguous.
-# The library never puts $\delta_{\mathcal T}$ in the place of $\delta_0$ on its own; you state the
-# gap that you are willing to assume.
+# To carry labels safely we must know that $\delta_0$ is *at least* some value, but data says only
+# that it is *at most* $\delta_{\mathcal T}$. On real data the gap is therefore an assumption, and
+# so is the claim that no training point is ambiguous. The library never puts $\delta_{\mathcal T}$
+# in the place of $\delta_0$ on its own; you state the gap that you are willing to assume.
 #
 # ## What we learned
 #

@@ -32,8 +32,16 @@ import pandas as pd
 from scipy.optimize import linprog
 
 from booklib.data.toy import load_table
+from booklib.methods.sites import SITES, distances, is_net, rho, shortest_heavy
 from booklib.methods.total_cover import total_cover
-from booklib.pages.display import note_if_changed, panels, show, table, use_style
+from booklib.pages.display import (
+    note_if_changed,
+    panels,
+    show,
+    show_code,
+    table,
+    use_style,
+)
 from booklib.pages.verdicts import check
 from paperlib.reporting.style import BLUE, GREEN, ORANGE
 
@@ -78,10 +86,10 @@ rng = np.random.default_rng(seed)
 #
 # ## Step 1: balls are a simple family
 #
-# A sample is likely to hit any one heavy ball, which is easy to see. The difficulty is that there
-# are infinitely many balls, and the [union bound](tools.py#tool-union-bound) cannot add up
-# infinitely many chances of a miss. The way out is to notice that a finite set of points cannot
-# tell most balls apart. Three definitions turn this into a count.
+# A large sample is likely to hit any one heavy ball. But there are infinitely many balls, and the
+# [union bound](tools.py#tool-union-bound) cannot add up infinitely many chances of a miss. The way
+# out is to notice that a finite set of points cannot tell most balls apart. Three definitions turn
+# this into a count.
 #
 # (jin-definition-e-1)=
 # :::{admonition} Definition E.1 (range space)
@@ -92,8 +100,7 @@ rng = np.random.default_rng(seed)
 # :::
 #
 # For us $X$ is the cube, and the ranges are the parts of it that open balls cut out. A ball's
-# centre may lie outside the cube. The paper calls this family $B_D$. The first panel of the next
-# figure shows three of its members.
+# centre may lie outside the cube. The paper calls this family $B_D$.
 #
 # (jin-definition-e-2)=
 # :::{admonition} Definition E.2 (projection)
@@ -112,16 +119,15 @@ rng = np.random.default_rng(seed)
 # %% tags=["hide-input"]
 dots = {"a": (0.3, 0.65), "b": (0.3, 0.3), "c": (0.68, 0.3), "d": (0.85, 0.8)}
 discs = [((0.28, 0.7), 0.16), ((0.16, 0.85), 0.36), ((0.5, 0.18), 0.33)]
-left, right = panels(2, (2.9, 2.8))
-for axes, title in [(left, "Three ranges"), (right, "What four points see")]:
-    for (centre, radius), colour in zip(discs, [BLUE, GREEN, ORANGE], strict=True):
-        axes.add_patch(plt.Circle(centre, radius, color=colour, alpha=0.25))
-    axes.set(title=title, xlim=(0, 1), ylim=(0, 1), aspect=1, xticks=[], yticks=[])
-    axes.spines[:].set_visible(True)
+_, axes = plt.subplots(figsize=(2.9, 2.8))
+for (centre, radius), colour in zip(discs, [BLUE, GREEN, ORANGE], strict=True):
+    axes.add_patch(plt.Circle(centre, radius, color=colour, alpha=0.25))
 for name, dot in dots.items():
-    right.plot(*dot, "ko")
-    right.annotate(name, dot, (5, 3), textcoords="offset points")
-show("Three discs in a square, and the same discs with four points named a to d")
+    axes.plot(*dot, "ko")
+    axes.annotate(name, dot, (5, 3), textcoords="offset points")
+axes.set(xlim=(0, 1), ylim=(0, 1), aspect=1, xticks=[], yticks=[])
+axes.spines[:].set_visible(True)
+show("Three discs in a square, with four points named a to d")
 
 # %% [markdown]
 # > Three different ranges give only two members of the projection: both upper discs cut out {a},
@@ -203,7 +209,8 @@ show(
 #
 # Let us count in the plane, to see the lemma at work. A disc is the set where
 # $\|x\|^2 + a \cdot x + b < 0$. That condition is linear in $a$ and $b$, so a solver for linear
-# inequalities, SciPy's `linprog`, can tell whether some disc cuts out a given subset.
+# inequalities, SciPy's `linprog`, can tell whether some disc cuts out a given subset. We try ten
+# random sets of each size.
 
 
 # %%
@@ -224,9 +231,10 @@ def projection_size(points):
 dimension = 0
 for k in (2, 3, 4):
     most = max(projection_size(rng.random((k, 2))) for _ in range(10))
-    print(f"{k} points: up to {most} of the {2**k} subsets, in 10 random tries")
+    print(f"{k} points: up to {most} of {2**k} subsets")
     if most == 2**k:
         dimension = k
+assert changed or most == 15
 
 check(
     "Lemma E.6",
@@ -235,9 +243,9 @@ check(
 )
 
 # %% [markdown]
-# Missing a few subsets of four points may not seem like much. But once a family falls short, it
+# Missing one subset of four points may not seem like much. But once a family falls short, it
 # falls further and further behind: on $k$ points it cuts out only polynomially many of the $2^k$
-# subsets. The paper leaves this fact inside a theorem that it cites. We need it in the open.
+# subsets. In the paper, this fact is hidden inside a theorem that it cites.
 #
 # (sauer-lemma)=
 # :::{admonition} Sauer's lemma
@@ -267,8 +275,6 @@ check(
 # :::
 #
 # ## Step 2: a sample hits every heavy ball
-#
-# The property that we want of our sample has a name.
 #
 # (jin-definition-e-4)=
 # :::{admonition} Definition E.4 (ε-net)
@@ -369,7 +375,7 @@ show("Four samples on the line, each with its widest gap marked")
 
 # %%
 def share_of_failures(n, eps):
-    """How many of 1,000 samples from the uniform line are no ε-net?"""
+    """The share of 1,000 samples from the uniform line that are no ε-net."""
     samples = np.sort(rng.random((1000, int(np.ceil(n)))))
     return np.mean(np.diff(samples, prepend=0, append=1).max(axis=1) >= eps)
 
@@ -381,12 +387,17 @@ for eps in (0.2, 0.1, 0.01):
     shares = [share_of_failures(n, eps) for n in (m, m / 2, without_log)]
     failures.append([eps, int(np.ceil(m)), *shares])
 
-failures = pd.DataFrame(failures, columns=["ε", "m", "m points", "m/2", "No log"])
+failures = pd.DataFrame(
+    failures, columns=["ε", "m", "With m", "With m/2", "No log"]
+)
 enough = (failures <= eta).all()
 check(
     "Theorem E.5",
-    enough["m points"],
-    altered={"with m halved": enough["m/2"], "without ln(v/ε)": enough["No log"]},
+    enough["With m"],
+    altered={
+        "with m halved": enough["With m/2"],
+        "without ln(v/ε)": enough["No log"],
+    },
 )
 assert changed or failures["No log"].is_monotonic_increasing
 
@@ -433,54 +444,37 @@ table(failures, formats=["g", "", ".1%", ".1%", ".1%"])
 # \varrho(\epsilon) = \frac1{\sqrt d}\int_0^{\sqrt d}\mu\big(U_\epsilon(r)\big)\,dr.
 # $$
 #
-# We can compute all of this exactly for a distribution on 201 evenly spaced sites of the line. It
-# is a list of probabilities, `mass`, so that `mass @ values` is a mean. Ours has two bumps, with
-# thin ground around them. For each site, `shortest_heavy` finds the length of the shortest heavy
-# interval that holds it. A site lies in $U_\epsilon(r)$ just when $r$ exceeds that length. So the
-# lemma says that no site is further than that length from a net, and the argument for the
-# [closed form](cover.py#cover-closed-form) of $\rho$ shows that $\varrho$ is 1 less the mean
-# length.
+# (line-of-sites)=
+# We can compute all of this exactly for a distribution on `SITES`, 201 evenly spaced points of the
+# line. It is a list of probabilities, `mass`, so that `mass @ values` is a mean.
+
+# %% tags=["remove-input"]
+show_code(shortest_heavy, is_net, distances, rho)
+
+# %% [markdown]
+# A site lies in $U_\epsilon(r)$ just when $r$ exceeds the length that `shortest_heavy` gives it. So
+# the lemma says that no site is further than that length from a net. And as in the
+# [closed form](cover.py#cover-closed-form) of $\rho$, the bound $\varrho$ is 1 less the mean
+# length. Our distribution has two bumps, with thin ground around them.
 
 # %%
-sites = np.linspace(0, 1, 201)
-bumps = np.exp(-(((sites - 0.25) / 0.07) ** 2)) + 0.02
-bumps += 0.5 * np.exp(-(((sites - 0.7) / 0.1) ** 2))
+bumps = np.exp(-(((SITES - 0.25) / 0.07) ** 2)) + 0.02
+bumps += 0.5 * np.exp(-(((SITES - 0.7) / 0.1) ** 2))
 bumps /= bumps.sum()
 
-
-def shortest_heavy(mass, eps):
-    """For each site, the length of the shortest heavy interval that holds it."""
-    lengths = np.full(len(sites), np.inf)
-    for k in range(len(sites), 0, -1):  # intervals of k sites, longest first
-        heavy = np.convolve(mass, np.ones(k)) >= eps  # a running sum of k sites
-        in_a_heavy_one = np.convolve(heavy, np.ones(k), "valid") > 0
-        lengths[in_a_heavy_one] = sites[k - 1]
-    return lengths
-
-
-def is_net(sample, mass, eps):
-    """Is every stretch between the sample's sites lighter than ε?"""
-    chosen = np.isin(sites, sample)
-    return np.bincount(chosen.cumsum(), mass * ~chosen).max() < eps
-
-
-def distances(sample):
-    return np.abs(sites[:, None] - sample).min(axis=1)
-
-
-samples = rng.choice(sites, (300, 35), p=bumps)
+samples = rng.choice(SITES, (300, 35), p=bumps)
 nets = [sample for sample in samples if is_net(sample, bumps, 0.1)]
 print(f"{len(nets)} of {len(samples)} samples of 35 points are nets for ε = 0.1")
 
 # %% tags=["hide-input"]
 left, right = panels(2, (3.35, 2.9))
-left.fill_between(sites, bumps, color="0.85", label="μ")
+left.fill_between(SITES, bumps, color="0.85", label="μ")
 within = shortest_heavy(bumps, 0.1) < 0.0525
-left.fill_between(sites, bumps, where=within, color=BLUE, label=r"$U_\epsilon(r)$")
+left.fill_between(SITES, bumps, where=within, color=BLUE, label=r"$U_\epsilon(r)$")
 left.plot(nets[0], [-0.002] * len(nets[0]), "k|", ms=8, label="a net")
 left.set(title="ε = 0.1 and r just over 0.05", xlabel="x", ylabel="probability")
 left.legend()
-radii = sites + 0.0025
+radii = SITES + 0.0025
 right.step(radii, bumps @ (distances(nets[0])[:, None] < radii), "k", label="h(r)")
 for eps, style in [(0.1, "--"), (0.3, ":")]:
     bound = bumps @ (shortest_heavy(bumps, eps)[:, None] < radii)
@@ -571,21 +565,16 @@ assert varrho(bumps, 0.001) > 0.999
 # :::
 #
 # We have tested the chance of getting a net. What is new here is that every net has
-# $\rho \ge \varrho(\epsilon)$. For our bumps this holds with room to spare, so we add a case with
-# no room. Put 95% of the probability at 0 and the rest at 1. For $\epsilon = 0.1$ the single point
-# 0 is a net, and both sides are 0.95.
-
+# $\rho \ge \varrho(\epsilon)$. For our bumps even the worst net has room to spare, so we add a case
+# with no room. Put 95% of the probability at 0 and the rest at 1. For $\epsilon = 0.1$ the single
+# point 0 is a net, and both sides are 0.95.
 
 # %%
-def rho(mass, sample):
-    return 1 - mass @ distances(sample)
-
-
-two_ends = 0.95 * (sites == 0) + 0.05 * (sites == 1)
-covers = np.array([min(rho(bumps, net) for net in nets), rho(two_ends, [0.0])])
+two_ends = 0.95 * (SITES == 0) + 0.05 * (SITES == 1)
+covers = np.array([min(rho(bumps, net) for net in nets), rho(two_ends, SITES[:1])])
 bounds = np.array([varrho(bumps, 0.1), varrho(two_ends, 0.1)])
-print(f"two bumps, worst net: ρ = {covers[0]:.3f}, ϱ = {bounds[0]:.3f}")
-print(f"two ends:             ρ = {covers[1]:.3f}, ϱ = {bounds[1]:.3f}")
+print(f"bumps: ρ = {covers[0]:.3f}, ϱ = {bounds[0]:.3f}")
+print(f"ends:  ρ = {covers[1]:.3f}, ϱ = {bounds[1]:.3f}")
 
 raised = 1 - 0.99 * (1 - bounds)
 check(
@@ -607,8 +596,8 @@ check(
 # At least half of all inputs are then $r$ or more from the training set, so the mean distance over
 # all inputs is at least $r/2$. Hence $1 - \rho$ is at least a constant times $n^{-1/d}$, and in the
 # long run it can fall no faster than that. On logarithmic axes, that is a line of slope $-1/d$. Let
-# us measure the slope, for uniform data and for the [handwritten digits](three_errors.py) of the
-# first chapter.
+# us measure the slope, for uniform data and for the [handwritten digits](three_errors.py), which
+# have $d = 64$.
 
 # %%
 sizes, dimensions = 2 ** np.arange(5, 11), [1, 2, 4, 8, 16]
@@ -622,11 +611,12 @@ for d in dimensions:
 x, _, x_new, _ = load_table("digits", seed)
 uncovered[64] = [1 - total_cover(x[:n], x_new) for n in sizes]
 
-slopes = {}
-for d, values in uncovered.items():
-    slopes[d] = np.polyfit(np.log(sizes), np.log(values), 1)[0]
-    kind = "digits" if d == 64 else "uniform"
-    print(f"{kind}, d = {d}: slope {slopes[d]:.3f}, where -1/d is {-1 / d:.3f}")
+slopes = {
+    d: np.polyfit(np.log(sizes), np.log(values), 1)[0]
+    for d, values in uncovered.items()
+}
+for d, slope in slopes.items():
+    print(f"d = {d:2}: slope {slope:.3f}, -1/d {-1 / d:.3f}")
 assert changed or all(abs(slopes[d] * d + 1) < 0.4 for d in dimensions)
 assert changed or all(slopes[d] < -1 / d for d in (4, 8, 16))
 
@@ -642,7 +632,7 @@ show("Straight lines that flatten as the dimension grows")
 # > What is left uncovered, for uniform data in d dimensions and for the digits, whose dotted line
 # > runs close to that for d = 8.
 #
-# For uniform data the slopes are roughly $-1/d$. In many dimensions they are somewhat steeper,
+# For uniform data the slopes are roughly $-1/d$. In high dimensions they are somewhat steeper,
 # because a thousand points are far from the long run. At a slope of $-s$, halving $1 - \rho$ takes
 # $2^{1/s}$ times the data, which on the line is twice as much. Let us work this out for the slope
 # that we measured in 16 dimensions, and ask which dimension the slope of the digits belongs to.
@@ -670,10 +660,9 @@ assert changed or (1000 < halving < 10_000 and 8 < like < 10)
 # at once. The theorem promises a limit and no rate, and for data that fills $d$ dimensions the rate
 # is no better than $n^{-1/d}$.
 #
-# We drew the sample from all of $\mu$. The reproduction report works out
-# [what changes if ambiguous inputs are left out of it](appendix_e.py). But lying near a training
-# point helps only if the label carries over, and the next part begins by asking
-# [when it does](label_sets.py).
+# We drew the sample from all of $\mu$; the reproduction report works out
+# [what changes if ambiguous inputs are left out](appendix_e.py). Lying near a training point helps
+# only if the label carries over, and the next part begins by asking [when it does](label_sets.py).
 #
 # :::{dropdown} Statements of Jin et al. in this chapter
 # - [Definition E.1](#jin-definition-e-1): **explained**. Range spaces. *Ours:* Drawn for discs in

@@ -129,7 +129,7 @@ show("Three straight lines of scores, and the three curves that softmax makes")
 # the distribution $\mu$.
 # :::
 #
-# We put the everyday accuracy next to these, a little out of the paper's order.
+# The everyday accuracy has a name too.
 #
 # (jin-definition-2-15)=
 # :::{admonition} Definition 2.15 (expected accuracy)
@@ -158,8 +158,8 @@ def tag(x):  # for each label, whether it is correct at x
 
 confident = ((f(line) > c) & tag(line)).any(axis=1)  # Definition 2.12
 right = tag(line)[np.arange(len(line)), f(line).argmax(axis=1)]  # Definition 2.15
-print(f"c-accuracy {confident.mean():.2f}   expected accuracy {right.mean():.2f}")
-assert right[confident].all()
+print(f"c-accuracy {confident.mean():.2f}\nexpected accuracy {right.mean():.2f}")
+assert right[confident].all() and f(line)[right].max(axis=1).min() < 0.5
 assert changed or (right & ~confident)[len(line) // 2]
 
 # %% tags=["hide-input"]
@@ -187,9 +187,9 @@ show(
 #
 # The grey bar has two small holes, where the highest curve belongs to a label that is not correct
 # there. The black bar lacks more: it is missing wherever no correct label's curve rises above the
-# line at $c$. Near the middle an answer can be right without being confident, even at $c = 1/2$,
-# because two rivals share the rest of the probability. With only two classes the winner always has
-# more than half, and so $p = p_{0.5}$.
+# line at $c$. In the middle the answer is right without being confident. With three classes that
+# can happen even at $c = 1/2$, because two rivals share the rest of the probability. With only two,
+# the winner always has more than half, and so $p = p_{0.5}$.
 #
 # ### The same on the training set
 #
@@ -249,8 +249,7 @@ show("The areas under the cover curves of all points and of the c-accurate ones"
 # At $c = 0.6$ we lose nearly half of the points, but only a sliver of the area, because the others
 # cover their ground at a slightly larger radius. So this number is no accuracy in the everyday
 # sense: it falls to 0 only if $c$ is so high that no point is left. To see how far that goes, we
-# train a real network on scikit-learn's digits, which are pictures of 8 × 8 pixels, and let the
-# test set stand in for $\mu$.
+# train a real network on the 8 × 8 digits, and let the test set stand in for $\mu$.
 
 # %%
 x, y, x_new, y_new = load_table("digits", seed)
@@ -317,9 +316,9 @@ assert changed or 0.6 < just_one < 0.7
 # Put the other way round, $\delta_f(\epsilon)$ is the distance between the closest two points whose
 # outputs differ by $\epsilon$ or more. So the steepest place in the whole cube decides it, whether
 # or not any data lies there. Let us find that place for a network with two hidden layers of 30
-# units, trained on 20 points of the [1-D problem](label_sets.py#one-d-problem). (Each unit adds a
-# bias to a weighted sum of its inputs, and applies the **ReLU**, $\max(0, \cdot)$.) We take
-# $\epsilon = 0.3$, and simply try all pairs of a grid.
+# [ReLU units](dense_networks.py), trained on 20 points of the
+# [1-D problem](label_sets.py#one-d-problem). We take $\epsilon = 0.3$, and simply try all pairs of
+# a grid.
 
 # %%
 problem, eps = interval_problem(20), 0.3
@@ -390,7 +389,7 @@ show("A rising curve with two marked points on its steepest part")
 # (half-the-directions)=
 # ### Two functions whose smoothness we know
 #
-# A method should be tried where the answer is known. Take two classes whose logits differ by
+# Take two classes whose logits differ by
 # $w \cdot x + b$. The output changes fastest along $w$, at the boundary where it equals $1/2$. So
 # the best pair straddles the boundary, with outputs $(1 \pm \epsilon)/2$, and
 #
@@ -430,7 +429,7 @@ table(planes)
 # ## In high dimension: the product of norms
 #
 # No grid can fill a cube of 784 dimensions. But a network's weights limit how steep it can be,
-# and that gives a lower bound on $\delta_f$ without any search. Two terms are needed.
+# and that gives a lower bound on $\delta_f$ without any search.
 #
 # The **Lipschitz constant** $\text{Lip}(g)$ of a map $g$ is the most by which it can stretch a
 # distance. For a matrix $W$, with Euclidean distances on both sides, this is the **spectral norm**
@@ -457,8 +456,8 @@ show("A circle and the ellipse that a matrix makes of it, with its longest radiu
 # > A matrix turns a circle into an ellipse. Its longest radius is the spectral norm.
 #
 # A fully connected network applies one layer after another, $u \mapsto W_i u + b_i$, and between
-# the layers it applies the ReLU to each coordinate. At worst, every layer stretches a step by as
-# much as it can.
+# the layers it applies the ReLU, $\max(0, \cdot)$, to each coordinate. At worst, every layer
+# stretches a step by as much as it can.
 #
 # (jin-equation-3)=
 # :::{admonition} Equation 3
@@ -518,7 +517,7 @@ chain[0].weight.data[:], chain[2].weight.data[:, 0] = 3, torch.tensor([-2, 2])
 chain[2].bias.data[:] = torch.tensor([3, -3])  # the two logits meet at x = 1/2
 
 bound, truth = equation_3(chain, 0.1), inverse_modulus(chain, 0.1)
-print(f"Equation 3: {bound:.5f}   true value: {truth.lower:.5f}")
+print(f"Equation 3: {bound:.5f}\ntrue value: {truth.lower:.5f}")
 
 with_a_third = bound * (np.sqrt(2) / 4) / (1 / 3)
 check(

@@ -77,11 +77,11 @@ show(
 )
 
 # %% [markdown]
-# > One dot for each cell that is run. In the grey band it agrees with the paper, and to the left of
-# > it our error is the lower one.
+# > One dot for each cell that is run, with the conv rows, which the counts above leave out. In the
+# > grey band a cell agrees with the paper, and to the left of it our error is the lower one.
 #
-# Each run is scored at its best check on the test set. Here is what that gains over its final
-# error. The gain need not all be luck, since a network can really get worse as it trains on.
+# Each run is scored at its best check on the test set, and so gains over its final error.
+# The gain need not all be luck, since a network can really get worse as it trains on.
 
 # %%
 gain = run.final_error - run.best_error
@@ -106,13 +106,19 @@ def on_test_set(error, dataset):
     return Estimate(error, low, high)
 
 
+chance = {}  # how far the interval reaches above the error
 for dataset, error in [("cifar10", 0.45), ("coil100", 0.02), ("coil20", 0.05)]:
-    print(f"{dataset}: {on_test_set(error, dataset):.3f}")
+    interval = on_test_set(error, dataset)
+    chance[dataset] = interval.high - error
+    print(f"{dataset}: {interval:.3f}")
+assert round(0.02 / chance.pop("cifar10")) == 2 and min(chance.values()) > 0.02
 
 # %% [markdown]
-# So 0.02 is about twice what chance does on CIFAR, and less than it may do on COIL. Another
+# So 0.02 is about twice what chance does on CIFAR, and less than it may do on COIL.
+#
+# Another
 # yardstick is a rival that knows nothing about the settings, and answers all cells of a row with
-# that row's middle value. The first line below shows that it is within 0.02 most of the time, so a
+# that row's middle value. As the next cell shows, it is within 0.02 most of the time, so a
 # count of close cells says little.
 #
 # Our rule therefore has two parts. The paper claims that these errors can be reached, so no cell of
@@ -145,7 +151,8 @@ assert changed or (constant_close > len(run) / 2 and not matches(constant))
 
 # %% [markdown]
 # The constant fails this rule, and so should our own cells once they are shuffled within each row.
-# An error that is too high counts against the paper only if its whole interval is too high.
+# An error that is too high counts against the paper only if its whole interval is too high, which
+# `doubt_about` tests.
 
 
 # %%
@@ -263,8 +270,8 @@ def same_set(cc, error, printed):
 conv = rows[rows.variant == "conv"]
 made = conv.dropna(subset=["cover_complexity_by_sum", "error"])
 cc_close, error_close = same_set(made.cover_complexity_by_sum, made.error, made)
-print(f"of {len(made)} rows, CC is close in {cc_close.sum()}")
-print(f"and the error in {error_close.sum()}")
+print(f"close in CC: {cc_close.sum()} of {len(made)} rows")
+print(f"close in the error: {error_close.sum()}")
 
 # %% tags=["hide-input"]
 columns = {
@@ -279,7 +286,7 @@ columns = {
 table(pd.DataFrame(columns), run_of("table1", scale, "--full"), formats=".2f")
 
 # %% [markdown]
-# > Our conv rows beside the paper's. CC is by the authors' sum.
+# > Our conv rows beside the paper's. CC is by [the authors' sum](table1.py).
 #
 # (verdict-jin-table-1-cnn-features)=
 # :::{admonition} Table 1: CNN features

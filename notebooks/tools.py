@@ -22,9 +22,9 @@
 # [Bartlett's paper](margins.py), and you may leave it until then. Symbols are listed in the
 # [notation](../book/notation.md#notation-tools).
 #
-# Each tool comes with a proof and a simulation. A simulation can only catch a false inequality if
-# it comes close to equality, so each ends in a `check`: a test that the statement must pass, and
-# that a deliberately false version must fail.
+# Each tool comes with a proof and a simulation. The simulation ends in a `check`, which the
+# statement must pass and a deliberately false version must fail. That forces it to come close to
+# equality.
 
 # %% tags=["parameters"]
 seed = 0  # decides the draws of every simulation
@@ -84,8 +84,10 @@ draws = {
 }
 tail = {name: np.mean(x >= a) for name, x in draws.items()}
 markov = {name: x.mean() / a for name, x in draws.items()}
+print(f"{'':16}Pr(X ≥ a)  bound")
 for name in draws:
-    print(f"{name:16} share {tail[name]:.2f}   mean / a {markov[name]:.2f}")
+    print(f"{name:16}{tail[name]:9.2f}{markov[name]:7.2f}")
+assert changed or np.allclose([x.mean() for x in draws.values()], 1, atol=0.1)
 
 lawful = ["all or nothing", "exponential"]
 check(
@@ -237,7 +239,7 @@ show(
 # :::
 #
 # The definition is an equation in one unknown, which a root finder solves. Libraries get the same
-# number as a quantile of the beta distribution.
+# number as a quantile of the beta distribution. Counting the failures instead gives an upper limit.
 
 
 # %%
@@ -258,8 +260,8 @@ print(f"{round_down(beta.ppf(delta, k, m - k + 1), 3)} by the beta quantile")
 # %% [markdown]
 # The exact limit concedes far less. Is it still safe? For each true rate we add up the
 # probabilities of all counts whose limit is too high. We do the same for the familiar rule "the
-# estimate minus 1.64 standard errors", which rests on the normal approximation. Recall that a
-# standard error is the standard deviation of an estimate from one sample to the next.
+# estimate minus 1.64 standard errors", which rests on the normal approximation. (A standard error
+# is the standard deviation of an estimate from sample to sample.)
 
 # %%
 counts, rates = np.arange(m + 1), np.linspace(0.5, 0.999, 500)
@@ -354,9 +356,6 @@ def gap_of_the_best(classifiers):
 sizes = np.array([1, 10, 100, 1000])
 lucky = np.array([gap_of_the_best(size) for size in sizes])
 union = np.sqrt(np.log(sizes / delta) / (2 * m))
-print(
-    f"the best of {sizes[-1]:,} guessers can show an error of {0.5 - lucky[-1]:.2f}"
-)
 assert changed or 0.5 - lucky[-1] < 1 / 3
 check(
     "The union bound",
@@ -379,9 +378,9 @@ table(
 # > The luckiest of $N$ guessers on 100 examples. Its gap is larger than shown on about 5% of the
 # > samples, or fewer.
 #
-# The best of a thousand guessers can get two thirds of the sample right, although it has learned
-# nothing. That is overfitting in its purest form. The bound keeps up with it, and its price is
-# mild, since only the logarithm of $N$ enters.
+# With the gap of the last row, the best of a thousand guessers can get over two thirds of the
+# sample right, although it has learned nothing. That is overfitting in its purest form. The bound
+# keeps up with it, and its price is mild, since only the logarithm of $N$ enters.
 #
 # A network has real-valued weights, so it offers infinitely many classifiers, and $\ln N$ is of no
 # use. But most of them are nearly alike. The remaining tools measure how many *really different*
@@ -438,9 +437,8 @@ ordered = np.sort(rng.random((repeats, m)), axis=1)
 worst_gap = (ordered - np.arange(m) / m).max(axis=1)  # s, less the share below s
 
 excess = np.array([np.mean(worst_gap - worst_gap.mean() >= e) for e in epsilons])
-print(
-    f"mean of G: {worst_gap.mean():.3f}, standard deviation: {worst_gap.std():.3f}"
-)
+print(f"G has the mean {worst_gap.mean():.3f}")
+print(f"and standard deviation {worst_gap.std():.3f}")
 check(
     "McDiarmid's inequality",
     (excess <= np.exp(-2 * m * epsilons**2)).all(),
@@ -475,9 +473,9 @@ check(
 # :::
 #
 # In words: draw random signs, let the class pick the member that is large where the sign is plus
-# and small where it is minus, and see how well that goes on average. A single function scores 0.
-# A class that can take the values 0 and 1 in any pattern scores $1/2$. The picture shows one
-# round of the game for our thresholds.
+# and small where it is minus, and see how well that goes on average. A single function scores 0. A
+# class that can take the values 0 and 1 in any pattern scores $1/2$. Here is one round of this game
+# for our thresholds.
 
 # %% tags=["hide-input"]
 flips = np.array([1 if sign == "+" else -1 for sign in "+-++-++--+--+-+-"])
@@ -499,8 +497,8 @@ show(
 )
 
 # %% [markdown]
-# > One round of the game. The best threshold collects as many more plus than minus signs as it can,
-# > and its score is that lead, divided by the number of points.
+# > The best threshold has the largest lead of pluses over minuses to its left. Its score is that
+# > lead, divided by the number of points.
 #
 # (tool-symmetrization)=
 # :::{admonition} Symmetrization
@@ -545,7 +543,7 @@ complexity = np.array(
     ]
 )
 for name, g, r in zip(["thresholds", "all"], mean_gap, complexity, strict=True):
-    print(f"{name:10}  mean worst gap {g:.2f}   2R {2 * r:.2f}")
+    print(f"{name:10}  E[G] {g:.2f}   2R {2 * r:.2f}")
 
 noise = 5 / np.sqrt(repeats * m)  # five standard errors of 2R for all functions
 check(
@@ -613,8 +611,8 @@ check(
 # :::
 #
 # This is the union bound again, with one gain: $N$ counts only what can be told apart *on the
-# sample*. The infinitely many thresholds give just $m + 1$ rows. The lemma is nearly exact when
-# the rows have nothing in common, so we test it on random ones.
+# sample*. The infinitely many thresholds give just $m + 1$ rows. The lemma is nearly exact for many
+# rows that have nothing in common, so we test it on random ones.
 
 
 # %%
@@ -627,7 +625,6 @@ sizes = np.array([2, 10, 100, 1000])
 classes = [rng.choice([-1.0, 1.0], (size, m)) for size in sizes]
 measured = np.array([rademacher(rows, signs[:2000]) for rows in classes])
 massart = np.sqrt(2 * np.log(sizes) / m)
-print("complexity / bound:", *(f"{share:.0%}" for share in measured / massart))
 assert changed or (np.diff(measured / massart) > 0).all()
 check(
     "Massart's lemma",
@@ -646,7 +643,7 @@ table(
 # %% [markdown]
 # > The complexity of $N$ random rows of 100 signs, and Massart's bound.
 #
-# The more rows there are, the closer their complexity comes to the bound.
+# The more rows there are, the larger the share of the bound that they reach.
 #
 # The second rule concerns a function $\phi$ that is applied to every output. It is
 # **$L$-Lipschitz** if $|\phi(u) - \phi(v)| \le L|u - v|$ for all $u$ and $v$: its slope is
@@ -690,7 +687,7 @@ rows = rng.normal(0, 0.2, (20, 10))
 before = rademacher(rows, all_signs)
 after_tanh = rademacher(np.tanh(rows), all_signs)
 after_sign = rademacher(np.sign(rows), all_signs)
-print(f"F {before:.3f}   tanh of F {after_tanh:.3f}   sign of F {after_sign:.3f}")
+print(f"F {before:.3f}   tanh {after_tanh:.3f}   sign {after_sign:.3f}")
 check(
     "The contraction lemma",
     after_tanh <= before,

@@ -9,14 +9,16 @@
 # The command [`paperlib cover`](your_data.py) tells you what error to expect of a network on your
 # data, and whether more data would help. Neither answer comes from the papers. Both come from the
 # small network that was among [the best predictors on new tasks](new_tasks.py#best-predictor). This
-# part of the report tests the two answers on [those tasks](new_tasks.py#many-tasks), each time
-# without the source that is asked about.
+# part of the report tests the two answers on [those tasks](new_tasks.py#many-tasks). A task's
+# *source* is the data set that it was made from, and each task is predicted by a fit to the other
+# sources.
 
 # %% tags=["parameters"]
 scale = "stored"  # or "paper", to run all the tasks on this machine
 seed = 0  # draws the pictures of the small experiment
 
 # %% tags=["imports"]
+import numpy as np
 import pandas as pd
 
 from booklib.experiments import predictors
@@ -43,19 +45,20 @@ changed = note_if_changed((scale, seed) != ("stored", 0))
 # (expected-error-tested)=
 # ## The expected error
 #
-# The *expected error* is that of the small network, times a fitted factor, with a range. The range
-# is wider when fewer rows were judged, and is made just wide enough to hold for nine in ten of our
-# tasks. On those same tasks it therefore holds nine times in ten by construction, which proves
-# nothing. A real test fits the factor, the range and the least size for which we answer without one
-# source, and then asks about that source. It takes all tasks, screened or not.
+# The *expected error* is that of the small network, times a fitted factor. Its range is wider for
+# fewer test rows, and is made just wide enough to hold for nine in ten of our tasks. That it holds
+# on those same tasks proves nothing. So we leave out one source at a time, and fit the factor, the
+# range and the least size for which we answer on the others. This test also takes the tasks that
+# [our screen](new_tasks.py#many-tasks) dropped.
 #
 # Three choices escape this test. We settled how long the small network trains after a look at 32 of
-# the tables, and how it scales the principal axes after a look at the variants. And we preferred it
-# to the other predictors after a look at all tasks. So the figures may flatter us somewhat.
+# the tables, and how it scales its inputs, the principal axes, after a look at the variants of
+# familiar sets. And we preferred it to the other predictors after a look at all tasks. So the
+# figures may flatter us somewhat.
 #
-# A table gets no estimate if it has fewer rows or more classes than any other task, or if neither
-# the distances nor the classifiers find anything in it. Always answering its largest class is then
-# the error to beat.
+# A table gets no estimate if it has fewer rows or more classes than all the tasks of the fit, or if
+# neither the distances nor the classifiers find anything in it. The error to beat is then that of
+# always answering its largest class.
 
 # %%
 variants, tables = results("law", scale), results("tables", scale)
@@ -82,23 +85,25 @@ record = pd.DataFrame(
     }
     for name, which in groups
 )
+assert changed or np.allclose(record["Range held"][:2], 0.9, atol=0.04)
 table(record, run_of("probes", scale), formats=["", "", ".3f", ".0%"])
 
 # %% [markdown]
-# > The expected error of real tables, each unseen by the predictor.
+# > The expected error of real tables, each unseen by the predictor: how many get one, how far it is
+# > from a trained network's test error, and how often that error lies in its range.
 #
-# The second row is the usual case, a single file. The estimate is then made without the test set on
-# which we measure the network, so the miss includes that test set's own noise. The last two rows
-# pick out tables whose test rows often have a copy among the training rows, and tables with one
-# dominant class. Here are the typical width of the range and the worst miss, for a single file.
+# The range holds about nine times in ten here too. The second row is the usual case, a single file.
+# The estimate is then made without the test set on which we measure the network, so the miss
+# includes that test set's own noise. The last two rows pick out tables whose test rows often have a
+# copy among the training rows, and tables with one dominant class. Here are the typical width of
+# the range and the worst miss, for a single file.
 
 # %%
 alone = given[given["mode"] == "alone"]
 worst = alone.loc[alone.miss.idxmax()]
 print(f"median width of the range: {(alone.high - alone.low).median():.2f}")
-print(
-    f"{worst.source}: {worst.predicted:.2f} predicted, {worst.error:.2f} measured"
-)
+print(f"worst miss, on {worst.source}:")
+print(f"{worst.predicted:.2f} predicted, {worst.error:.2f} measured")
 
 # %% [markdown]
 # (more-data)=
@@ -110,7 +115,7 @@ print(
 # exponent $b$, and that share is one more fitted constant.
 #
 # To test such a forecast we need no new data. We hide three quarters of each training set,
-# forecast from the rest, and then look.
+# forecast from the rest, and compare with the expected error from the whole set.
 
 # %% tags=["remove-input"]
 show_code(measure_curve)
@@ -132,11 +137,9 @@ quarter = on_test_set(measure_curve(digits))
 ahead = predictor.forecast(quarter, "test")
 (whole,) = on_test_set(measure_probes(digits))
 hidden = predictor.estimate(whole)
-print(f"with 300 pictures {predictor.estimate(quarter[-1]):.2f}")
-print(
-    f"forecast for 1,200: {ahead.error:.2f} ({ahead.low:.2f} to {ahead.high:.2f})"
-)
-print(f"with 1,200 pictures {hidden:.2f}")
+print(f"300 pictures: {predictor.estimate(quarter[-1]):.2f}")
+print(f"forecast: {ahead.error:.2f} ({ahead.low:.2f} to {ahead.high:.2f})")
+print(f"1,200 pictures: {hidden:.2f}")
 
 # %% tags=["hide-input"]
 left, right = panels(2)
@@ -155,7 +158,7 @@ show(
 
 # %% [markdown]
 # > First, the curve of the digits, computed on this page. Second, what four times the data brought
-# > on each stored task, without a test set.
+# > on each stored task, without a test set. On the grey line the forecast is exact.
 
 # %% tags=["hide-input"]
 tested = pd.DataFrame(
@@ -181,6 +184,5 @@ assert changed or (single.high - single.low).median() > 0.1
 
 # %% [markdown]
 # In both rows of the table, the forecast beats the lazy guess that more data changes nothing. But
-# its range is wide, so read it as a rough guide. What it forecasts is the expected error of the
-# section above, which comes from a network of a fixed size. A larger network may gain more from
-# more data.
+# its range is wide, so read it as a rough guide. It also speaks only of a network of a fixed size,
+# and a larger one may gain more from more data.
