@@ -14,10 +14,10 @@
 # below, except on a share $\delta$ of all training sets. A coin has an error of one half, so a
 # certificate of 0.5 or more is **vacuous**.
 #
-# Bartlett proves a rate, and leaves its constants open. With those that we get from his proofs, his
-# chain of lemmas [asks for more examples than exist](networks.py#bartlett-section-3-1). Most of its
-# loss came from going from covers to the fat-shattering dimension and back. This chapter keeps his
-# idea and skips that detour, by two routes that are not in his paper.
+# Bartlett proves a rate, and leaves its constants open. With those that our proofs give, his chain
+# of lemmas [asks for more examples than exist](networks.py#bartlett-section-3-1). Most of its loss
+# came from going from covers to the fat-shattering dimension and back. This chapter keeps his idea
+# and skips that detour, by two routes that are not in his paper.
 #
 # After this chapter you can compute a certificate by hand, pay for the choices that you made
 # after seeing the data, and tell whether an impressive certificate says as much as it seems to.
@@ -207,21 +207,21 @@ inputs = rng.choice([-1.0, 1.0], (200, 2000))
 signs = rng.choice([-1, 1], (300, 200))
 agreement = np.abs(signs @ inputs / 200).max(axis=1)
 score, allowed = np.tanh(1) * agreement.mean(), complexity(size=1, n=2000, m=200)
-print(f"one unit scores {score:.3f}; no network scores above {up(allowed)}")
+print(f"mean score {score:.3f}, bound {up(allowed)}")
 
 
-def covers(allowance):
+def is_valid(allowance):
     bounds = (1 - agreement) / 2 + allowance  # the margin error plus the gap
     return np.mean(bounds < 0.5) <= 0.05  # wrong in at most 5% of the games
 
 
 check(
     "The Rademacher route",
-    score <= allowed and covers(gap(1, 0.75, 2000, 200, delta=0.05)),
+    score <= allowed and is_valid(gap(1, 0.75, 2000, 200, delta=0.05)),
     altered={
         "with the complexity halved": score <= allowed / 2,
         "without the logarithm of n": score <= complexity(size=1, n=0, m=200),
-        "with the gap set to 0": covers(0),
+        "with the gap set to 0": is_valid(0),
     },
 )
 
@@ -315,10 +315,10 @@ log_N2 = k * (np.log(2) + log_N1)  # the + 3 is lost in rounding
 assert np.isclose(log_N2, log_covering_number([1, 1], [0.1, 0.1], 2001, 200))
 check(
     "The covering route",
-    misses(k, 0.1, 200) < 1 and covers(covering_gap([1], 0.75, 2001, 200, 0.05)),
+    misses(k, 0.1, 200) < 1 and is_valid(covering_gap([1], 0.75, 2001, 200, 0.05)),
     altered={
         "with half the poll": misses(k // 2, 0.1, 200) < 1,
-        "with the gap set to 0": covers(0),
+        "with the gap set to 0": is_valid(0),
     },
 )
 
@@ -401,7 +401,7 @@ show("A falling gap and a rising margin error, whose sum has a sharp minimum")
 
 # %%
 found = weight_certificate(model, x, y)
-print(f"certificate {up(found.bound, 2)}, vacuous: {found.vacuous}")
+print(f"certificate {up(found.bound, 2)}")
 x_new, y_new = draw(100_000)
 mistakes = y_new * predict(model, x_new)[:, 0].numpy() <= 0
 print(f"error on fresh points: {mistakes.mean():.3f}")
@@ -410,12 +410,11 @@ assert changed or mistakes.mean() + 0.1 < found.bound < 0.5
 assert changed or paid_gap(4, margins[best], 2, 2000, delta=0.05) > 1
 
 # %% [markdown]
-# The library agrees with our sum. Whether the certificate is vacuous depends on $m$, and the first
-# line tells you. With the default of 100,000 examples it is a real guarantee, although far above
-# the truth, and it used no test set. With 2,000 examples the gap at this margin exceeds 1, and the
-# certificate says nothing. Either way, it would be the same for a million hidden units with these
-# sizes and margins. It does assume independent examples. If rows repeat, the library also works out
-# the bound for the distinct rows alone, and reports the worse of the two.
+# The library agrees with our sum. It is a real guarantee, although far above the truth. It used no
+# test set, and it would be the same for a million hidden units with these sizes and margins. But it
+# took 100,000 examples: with 2,000, the gap at this margin exceeds 1. And it assumes independent
+# examples. If rows repeat, the library also works out the bound for the distinct rows alone, and
+# reports the worse of the two.
 #
 # (mnist-certificate)=
 # ## MNIST, pair by pair
@@ -544,10 +543,10 @@ assert changed or held_out < paid < blind_error < blind < 0.5
 
 # %% [markdown]
 # The two digits are not equally common, so even the constant answer is certified to beat a coin. A
-# certificate shows that something was learned only if it is below the constant's *error*, and that
-# is the rule by which we shall judge it, set with these numbers in view. The held-out set gives by
-# far the best number, but it needs further labelled images, and it cannot say why the error is low.
-# A certificate names a reason that is enough.
+# certificate shows that something was learned only if it is below the constant's *error*, and we
+# make that our rule, having seen these numbers. The held-out set gives by far the best number, but
+# it needs further labelled images, and it cannot say why the error is low. A certificate names a
+# sufficient reason.
 
 # %% [markdown]
 # (what-was-certified)=
@@ -595,8 +594,8 @@ table(shown, run_of("pair_anatomy", scale))
 # We have certified a sparse linear classifier in disguise.
 #
 # So we also trained one linear unit of size 1 on each pair, by `small_network` with `widths=()`.
-# Those are the crosses in the figure above. Here is how they compare, before either kind pays for
-# the choice of the pair.
+# Those were the crosses in the figure of the 45 pairs. Here is how they compare, before either kind
+# pays for the choice of the pair.
 
 # %%
 better = (linear.certificate < pairs.certificate).sum()
@@ -630,8 +629,7 @@ assert changed or (fitting.test_error.max() < 0.1 and sweep.certificate.min() >=
 # %% [markdown]
 # All of these generalize, and we can certify none. The budget is not alone to blame: with so few
 # examples, the tightest one fails too. So on MNIST we have guarantees only for networks that are
-# nearly linear. That answers our opening question. A certificate is computed exactly, and its
-# $\delta$ is all its uncertainty, so it needs no interval.
+# nearly linear. A certificate needs no interval, since its $\delta$ is all its uncertainty.
 #
 # (verdict-ours-a-certificate-from-the-weights)=
 # :::{admonition} A certificate from the weights
@@ -661,8 +659,8 @@ verdict(
     rivals={
         f"The constant answer has the bound {up(blind)}": shows_learning(blind)
     },
-    caveat=f"""Only {learned} of the {len(pairs)} pairs meet the rule, and a linear model has the
-    better guarantee for {better}. A held-out set gives {up(held_out)} for the same network""",
+    caveat=f"""Only {learned} of the {len(pairs)} pairs meet the rule. For {better} pairs, a linear
+    model has the better guarantee. A held-out set gives {up(held_out)} for our best network""",
 )
 
 # %% [markdown]
@@ -747,16 +745,16 @@ table(pd.DataFrame(rows, columns=["Route", "Examples"]))
 # - **Fewer inputs.** We keep only the brightest pixel of each small square, which lowers the
 #   $\ln(2n + 2)$ in $R_1$. Where that makes images equal, the library's rule for repeated rows
 #   applies.
-# - **Training on the bound.** A smooth stand-in for the margin error replaces the squared error.
+# - **Training on the bound.** A smooth version of the margin error replaces the squared error.
 # - **The ramp itself.** The proof bounds the mean ramp loss, and only its last step raises that
 #   to the margin error. With `ramp=True`, the library leaves that step out.
-# - **The data's own norm.** Massart's lemma can use the true length of the longest row of values
-#   in place of $\sqrt m$. Here a row holds one pixel's values in all the images. That bounds the
+# - **The data's own norm.** Massart's lemma can use the true length of the data's longest column
+#   in place of $\sqrt m$. A column holds one pixel's values in all the images. That bounds the
 #   complexity on our sample only. Passing to its mean takes
 #   [McDiarmid's inequality](tools.py#tool-mcdiarmid) a second time, which triples the last term.
 #
-# The stand-in goes to `small_network` as its `loss`, and `other_bounds` adds the two new bounds to
-# the plain one. The code for the data's own norm is folded away.
+# `smoothed_bound` goes to `small_network` as its `loss`, and `other_bounds` computes the two new
+# bounds.
 
 # %% tags=["remove-input"]
 show_code(smoothed_bound, other_bounds)
@@ -788,8 +786,8 @@ table(shown, run_of("tightening", scale))
 # > Certificates for 0 against 1, each as if it had been the only one tried.
 #
 # The ramp lowers every bound. The data's own norm raises every one: some pixels are nearly always
-# $-1$, so the longest row is about as long as it can be, and we gain nothing for the price. To take
-# the best of these 24 entries, we must divide $\delta$ among them all.
+# $-1$, so the longest column is about as long as it can be, and we gain nothing for the price. To
+# take the best of these 24 entries, we must divide $\delta$ among them all.
 
 # %%
 tightest = tried.loc[tried.ramp_after_choice.idxmin()]

@@ -13,7 +13,7 @@
 # overfitting. Does a small one prevent it? Bartlett's Theorem 1 says that it does, and this
 # chapter proves it.
 #
-# The plan is simple. We know how to pay for a choice among finitely many functions, by
+# We know how to pay for a choice among finitely many functions, by
 # [the union bound](tools.py#tool-union-bound). So we replace the infinite class by a finite list of
 # stand-ins, called a cover, and take two steps:
 #
@@ -82,8 +82,8 @@ rng = np.random.default_rng(seed)
 #
 # We call a member of a cover a **stand-in**, or a **centre**, and the functions closer than
 # $\epsilon$ to it its **ball**, of **radius** $\epsilon$. Each centre is a whole function, whereas
-# [the cover of Jin et al.](cover.py), in the book's first part, consists of balls around the
-# training inputs. Since a stricter distance needs more centres, $N_1 \le N_2 \le N_\infty$.
+# [the cover of Jin et al.](cover.py) consists of balls around the training inputs. Since a stricter
+# distance needs more centres, $N_1 \le N_2 \le N_\infty$.
 #
 # The opposite idea is a **packing**: members of $F$ that are all at least $\epsilon$ apart. Two
 # facts tie packings to covers, and we shall use both.
@@ -140,7 +140,7 @@ show("A thick curve in a shaded tube that holds thin curves, among grey curves")
 
 # %% [markdown]
 # > A cover in $\ell_\infty$. The tube around one stand-in holds many of the units, of which a few
-# are > drawn. The tubes around all the stand-ins together hold every unit.
+# > are drawn. The tubes around all the stand-ins together hold every unit.
 #
 # In $\ell_\infty$, a stand-in speaks for all the functions that stay inside a tube around it. To
 # see the whole class at once, look at it on two points only. Then each function is a dot in the
@@ -404,7 +404,7 @@ table(bits, formats=",.0f")
 # $\epsilon$. Finally, $Y \le b^d(em/d)^d$, by the estimate that followed Sauer's lemma.
 # :::
 #
-# Its first use will be to cover the hidden units of a network.
+# We shall use this twice. The first use covers the hidden units of a network.
 #
 # (bartlett-inequality-2)=
 # :::{admonition} Inequality 2
@@ -431,7 +431,7 @@ table(bits, formats=",.0f")
 #
 # ## The margin bound
 #
-# The second use of rounding completes our plan.
+# The second use of Lemma 5 for real values completes our plan.
 #
 # (bartlett-theorem-1)=
 # :::{admonition} Theorem 1
@@ -512,11 +512,10 @@ table(gaps)
 
 # %%
 needed = examples_needed(lambda m: theorem_1_gap(10, m, delta), 0.1)
-print(f"d = 10: about {needed / 1e6:.1f} million examples")
+print(f"about {needed / 1e6:.1f} million examples, even for d = 10")
 
 # %% [markdown]
-# And that is for the smallest of our three classes. No simulation comes near enough to the theorem
-# to test it, so we rely on the proof.
+# No simulation comes near enough to the theorem to test it, so we rely on the proof.
 #
 # ## A large dimension forces a large cover
 #
@@ -687,3 +686,4 @@ for distance in ("l2", "linf"):
 for d in (10, 1000, 10**6):
     enough = examples_needed(lambda m, d=d: theorem_1_gap(d, m, delta), 0.1)
     print(f"d = {d:>9,}: {enough / d:.1e} examples for each unit")
+    assert 0.5e5 < enough / d < 2e5

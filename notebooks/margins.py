@@ -78,8 +78,8 @@ rng = np.random.default_rng(seed)
 #
 # Here is the puzzle in one cell. We train a network with one hidden layer of tanh units to tell odd
 # digits from even ones, on 300 of scikit-learn's small images of handwritten digits. The training
-# minimises the squared error $(h(x) - y)^2$, and keeps the weights small in a way that
-# [a later chapter](weight_size.py#within-a-budget) explains.
+# minimises the squared error $(h(x) - y)^2$, and keeps the weights small: the limits
+# `[8, 4]`, one for each layer, are [explained later](weight_size.py#within-a-budget).
 
 # %%
 x, digit, x_test, digit_test = load_table("digits", seed)
@@ -162,8 +162,8 @@ v, patterns = vc_dimension(intervals), len(np.unique(intervals, axis=0))
 print(f"VC dimension {v}: {patterns} of the {2**8} patterns on 8 points")
 
 # %% [markdown]
-# Beyond its dimension, the class does not just miss a few patterns. It misses nearly all of them.
-# That is true of every class, and it is the reason why a finite dimension gives a guarantee.
+# On many more points than its dimension, a class misses nearly all patterns. That is why a finite
+# dimension gives a guarantee.
 #
 # (bartlett-section-2-1)=
 # :::{admonition} Section 2.1 (the VC bound)
@@ -269,9 +269,8 @@ show("A histogram of margins that peaks near 1, with a thin tail below one half"
 # > The network's margins. Anything left of 0 is a mistake, and anything left of the dashed line
 # > counts toward the margin error.
 #
-# The margins pile up near 1, the target of the squared error. That is no accident of this run.
-# The paper's first observation is that a small squared error leaves no room for many small
-# margins.
+# The margins pile up near 1, the target of the squared error. That is no accident: a small
+# squared error leaves no room for many small margins.
 #
 # (bartlett-section-1)=
 # :::{admonition} Section 1 (squared error and margins)
@@ -372,8 +371,7 @@ show("Four curves pass over or under two thick bars in all four ways")
 fading = np.array(list(product([-1, 1], repeat=7))) * 0.5 ** np.arange(7)
 gammas = 0.75 * 0.5 ** np.arange(-1, 7)
 fat = [fat_shattering(fading, gamma).dimension for gamma in gammas]
-print(f"VC dimension {vc_dimension(fading)}")
-print(f"fat-shattering dimension, as γ is halved again and again: {fat}")
+assert fat == list(range(8)) and vc_dimension(fading) == 7
 
 # %% tags=["hide-input"]
 plt.semilogx(gammas, fat, "o", label="fat-shattering dimension")
@@ -435,12 +433,11 @@ show("Dots step down from seven to zero as the margin grows")
 # :::
 #
 # Levels of 0 are no restriction for a class that holds the negatives and the averages of its
-# members, as Bartlett's mixtures of units will. If $h$ takes the course $b$ and $g$ takes the
-# opposite one, then $(h - g)/2$ takes the course $b$ around 0.
+# members, such as the weighted sums of a layer's units. If $h$ takes the course $b$ and $g$ takes
+# the opposite one, then $(h - g)/2$ takes the course $b$ around 0.
 #
-# Let us spring the trap. We need no network for that, since the gap depends only on how often each
-# point shows each label. The coins are fair for now; a later chapter will let them `lean` to one
-# side.
+# To spring the trap we need no network, since the gap depends only on how often each point shows
+# each label. The coins are fair for now, so `lean` is 0.
 
 # %% tags=["remove-input"]
 show_code(label_counts, memorizers_gaps)
@@ -467,9 +464,8 @@ table(found, formats=["", "", ".3f", ".3f", ".2f"])
 # > The memorizer's error minus its margin error, on labels that are coin tosses. The ratio is that
 # > of the mean gap to $\sqrt{d/m}$.
 #
-# Ten times the dimension gives about three times the gap, and a hundred times the data gives about
-# a tenth of it: the ratio hardly moves. So a bound that holds for all distributions, and knows only
-# the margin error, must pay for the fat-shattering dimension. The surprise of
+# The ratio hardly moves: the gap follows $\sqrt{d/m}$. So a bound that holds for all distributions,
+# and knows only the margin error, must pay for the fat-shattering dimension. The surprise of
 # [the margin bound](machinery.py) is that it need pay for little else.
 #
 # ## What we learned

@@ -160,8 +160,8 @@ show("A pentagon filled with a pattern of dots, one of which lies near a star")
 # :::
 #
 # Weights may be negative, and their sizes may sum to some $A$ other than 1. Then we draw each unit
-# with the probability $|w_i|/A$, and give it the weight $\pm A/k$. In this way we thin out [the
-# network that tells odd digits from even ones](margins.py#bartlett-setting).
+# with the probability $|w_i|/A$, and give it the weight $\pm A/k$. In this way we thin out
+# [the network that tells odd digits from even ones](margins.py#bartlett-setting).
 
 # %%
 x, digit, _, _ = load_table("digits", seed)
@@ -435,7 +435,7 @@ for m in (2, 4, 8, 16):
 # $-0.7$.
 # :::
 #
-# We test the corrected statement on these maps and on the values $\pm 0.4$, and try it without
+# We test the corrected statement on both counterexamples, with four points, and try it without
 # each of the two repairs.
 
 # %%
@@ -458,8 +458,9 @@ def passes(activation, slope):
     return all(fat(activation(F), g) <= fat(F, g / slope) for F, g in cases)
 
 
-print(f"±0.4: {fat(faint, 0.5)} points; after tanh 2z: {fat(steep(faint), 0.5)}")
-print(f"wx: {fat(lines, 0.7)} point; sin(wx): {fat(np.sin(lines), 0.7)}")
+print("points shattered, before and after:")
+print(f"±0.4, then tanh 2z: {fat(faint, 0.5)} and {fat(steep(faint), 0.5)}")
+print(f"wx, then the sine:  {fat(lines, 0.7)} and {fat(np.sin(lines), 0.7)}")
 check(
     "The step through a monotone activation",
     passes(np.tanh, 1) and passes(steep, 2),
@@ -565,7 +566,10 @@ check(
 # $r = \epsilon/(2(4A)^{\ell-1})$. Then
 #
 # $$
-# \ln N_2(H, \epsilon, m) \le \frac{3^{\ell-1}(4A)^{\ell(\ell-1)}}{\epsilon^{2(\ell-1)}}\,E(r).
+# \begin{aligned}
+# &\ln N_2(H, \epsilon, m)\\
+# &\quad\le \frac{3^{\ell-1}(4A)^{\ell(\ell-1)}}{\epsilon^{2(\ell-1)}}\,E(r).
+# \end{aligned}
 # $$
 #
 # If also each unit's weights on the inputs have a size of at most $A$, and the inputs are bounded
@@ -633,7 +637,8 @@ check(
 # :::
 #
 # The second parts used only that the activation is Lipschitz and bounded, so they hold for the
-# sine too. Let us see what avoiding the detour has saved.
+# sine too. To see what avoiding the detour has saved, we set the last formula beside repeated uses
+# of Theorem 2.
 
 # %% tags=["remove-input"]
 show_code(layer_by_layer)
@@ -656,13 +661,12 @@ assert changed or (coarse > 1000 * fine).all()
 table(bounds)
 
 # %% [markdown]
-# > Bounds on the dimension at our `margin`, for tanh, the size 2 and 64 inputs in $[-1, 1]$.
+# > Bounds on fat(0.5) for tanh networks with 64 inputs in [−1, 1], and units of size 2.
 #
 # The finer route saves many powers of ten, although it allows skips and the other does not. Both
 # columns hold for any number of units, and both are enormous: no network that we could build would
-# come near them. [A later chapter](sharpness.py#sharp-corollaries) proves a sharper form of both
-# corollaries, and puts that to a test. (Its first part lets only the first layer listen to the
-# inputs.)
+# come near them. [A later chapter](sharpness.py#sharp-corollaries) proves and tests a sharper form
+# of both corollaries, though for the first part only if no later layer listens to the inputs.
 #
 # (linear-part)=
 # ### The linear part of the sigmoid
@@ -681,7 +685,6 @@ table(bounds)
 # %%
 z = np.linspace(0.01, 2.5, 250)
 bend = z - np.tanh(z)
-print(f"at z = 1, tanh is {1 - np.tanh(1):.2f} below the line")
 check(
     "The bound on the bend of tanh",
     (bend <= z**3 / 3).all(),
@@ -751,18 +754,17 @@ show("An S-shaped curve that follows the diagonal inside a shaded strip")
 # sentence lacks the word "not", which Theorem 1 plainly requires. It also says "within $\epsilon$",
 # which holds only upward: a faint classifier can be perfect, and distinctly correct on nothing.
 #
-# What does this give for the network that we thinned out? Theorem 2 applies,
-# with the output's size 4, and 65 inputs if we count the hidden units' bias. (The output's bias is
-# a hidden unit that is stuck at 1.) For comparison we take
-# [the VC bound](margins.py#bartlett-section-2-1) with our $c = 8$, and grant it a VC dimension
-# equal to the number of weights.
+# What does this give for the network that we thinned out? Theorem 2 applies, with the output's size
+# of at most 4, and 65 inputs if we count the hidden units' bias. (The output's bias is a hidden
+# unit that is stuck at 1.) For comparison we take [the VC bound](margins.py#bartlett-section-2-1)
+# with our $c = 8$, and grant it a VC dimension equal to the number of weights.
 
 
 # %%
 def vc_gap(v, m):
     if m < 3 * v:
         return np.inf
-    return np.sqrt(8 / m * (v * np.log(m / v) + np.log(20)))
+    return np.sqrt(8 / m * (v * np.log(m / v) + np.log(1 / 0.05)))
 
 
 weights = sum(part.numel() for part in model.parameters())
@@ -772,14 +774,13 @@ by_count = examples_needed(lambda m: vc_gap(weights, m), 0.1)
 print("examples for a gap of 0.1, with δ = 0.05:")
 print(f"{outward(by_count, up=True)} by counting {weights:,} weights")
 print(f"{outward(by_size, up=True)} by their size, at the margin {margin}")
-print(f"the two meet at about {weights * by_size / by_count:.0e} weights")
-assert changed or weights * by_size / by_count > 1e14
+assert changed or 2e14 < weights * by_size / by_count < 1e15
 
 # %% [markdown]
-# The first number grows with the width, and the second does not. But the second wins only for
-# networks with hundreds of trillions of weights, and no data set is nearly large enough for it. The
-# paper offers its results as "a plausible explanation", and claims no more. It tells us *which
-# quantity* to look at. To get a number, we must [take a shorter route](certificate.py).
+# The first number grows in proportion to the number of weights, and the second not at all. But the
+# second wins only beyond hundreds of trillions of weights, and no data set is nearly large enough
+# for it. The paper offers its results as "a plausible explanation", and claims no more. It tells us
+# *which quantity* to look at. To get a number, we must [take a shorter route](certificate.py).
 #
 # ## What we learned
 #

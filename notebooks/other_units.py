@@ -125,15 +125,17 @@ rng = np.random.default_rng(seed)
 # $\ln(ez) \le z$ at $z = u/(4q)$, which says that $\ln(2eu) \le u/(4q) + \ln(8q)$. So
 # $u \le u/2 + 2q\ln(8q)$, and that is the claim.
 # :::
+#
+# Here is the second bound as a function.
 
 # %% tags=["remove-input"]
 show_code(threshold_bound)
 
 # %% [markdown]
 # To test an upper bound on a dimension we need a **witness**: a set of points, with a recipe that
-# builds a network for any pattern on them. On a line, the recipe is simple. Give each point two
-# units, which jump just before it and just after it. Their outputs cancel everywhere else, and
-# leave a spike that points up or down as we please.
+# builds a network for any pattern on them. On a line, give each point two units, which jump just
+# before it and just after it. Their outputs cancel everywhere else, and leave a spike that points
+# up or down as we please.
 
 # %% tags=["hide-input"]
 pattern, along = np.array([1, -1, -1, 1, -1, 1]), np.linspace(-1, 6, 1401)
@@ -199,11 +201,10 @@ check(
 )
 
 # %% [markdown]
-# The spikes also keep a promise that we made when we met
-# [the two dimensions](margins.py#bartlett-section-2). With any size at all, they give *any* number
-# of points all patterns of signs, if only faintly. Steep tanh units do the same. So two-layer
-# networks of bounded size have an infinite VC dimension, and a finite fat-shattering dimension at
-# every margin.
+# However small their size, the spikes give *any* number of points all patterns of signs, if only
+# faintly. Steep tanh units do the same. So two-layer networks of bounded size have an infinite VC
+# dimension, and a finite fat-shattering dimension at every margin, like
+# [the fading class](margins.py#bartlett-section-2).
 #
 # ## Bumps
 #
@@ -278,9 +279,9 @@ check(
 
 # %% [markdown]
 # Again the square on $A/\gamma$ goes untested. Narrow bumps are cheap, but what if their width is
-# fixed? Then it is still the size that counts, and not the number. For an illustration, a linear
-# program finds the least size with which overlapping bumps of one width can give evenly spaced
-# points alternating signs, with the margin 0.5.
+# fixed? Then it is still the size that counts, and not the number. A linear program finds the least
+# size with which overlapping bumps of one width can give evenly spaced points alternating signs,
+# with the margin 0.5.
 
 
 # %%

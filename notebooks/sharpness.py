@@ -170,9 +170,8 @@ def spike_margin(points, size, depth):
 
 
 # %% [markdown]
-# Now the test, at the depths 2 and 3. The corollaries as printed hide their constants, so no
-# example could contradict them. The sharpened ones can be contradicted, and their false versions
-# are.
+# The corollaries as printed hide their constants, so no example could contradict them. The
+# sharpened ones we can test, at the depths 2 and 3.
 
 # %%
 side = 1024
@@ -182,7 +181,8 @@ for name, depth in [("Corollary 3", 2), ("Corollary 4", 3)]:
     first = first_part(free, 1, depth, 2 * points)
     second = second_part(bounded, 8, depth, points)
     allowed = " and ".join(outward(part, up=True) for part in (first, second))
-    print(f"{points:,} points; the parts allow {allowed}")
+    print(f"depth {depth}: {points:,} points shattered")
+    print(f"the two parts allow {allowed}")
     false_first = first_part(free, 1, depth, np.log(2 * points))
     false_second = second_part(bounded, 1, depth, points)
     check(
@@ -209,7 +209,7 @@ for depth in (2, 3):
     counts = np.log(np.c_[sides**2, second_part(gammas, sizes, depth, points)])
     real, allowed = np.linalg.lstsq(logs, counts, rcond=None)[0][:2].T.round(1)
     for name, (of_size, of_margin) in [("witness", real), ("bound", allowed)]:
-        print(f"{name:7} grows like A^{of_size:.1f} / γ^{of_margin:.1f}")
+        print(f"depth {depth}, {name}: A^{of_size:.1f} / γ^{of_margin:.1f}")
     assert changed or (real == allowed).all()
     check(
         f"The powers at the depth {depth}",
@@ -361,8 +361,8 @@ show("Two bell-shaped curves that overlap in most of their area")
 # its mean would be below $\frac17 + \frac67\cdot\frac18 = \frac14$. That is the second.
 # :::
 #
-# We cannot try every learner, but we can try the best. The picture shows which that is: at each
-# point, answer with the majority of its labels, and toss a coin in a tie. We draw the labels
+# We cannot try every learner, but we can try the best. The two coins above show which that is: at
+# each point, answer with the majority of its labels, and toss a coin in a tie. We draw the labels
 # [as for the memorizer](margins.py#memorizer), now with the `lean` $\alpha$.
 
 
@@ -393,7 +393,8 @@ table(found, formats=".4f")
 # %% [markdown]
 # > The best learner on the hidden pattern.
 #
-# The best learner is only a little above the bound, so even the constant is nearly right.
+# The best learner's excess is less than one and a half times the bound, so even the constant is
+# nearly right.
 #
 # Apply the same bound to the *signs* of the functions, with $\gamma = 1$. Then $d$ is the VC
 # dimension, and the target is the least error in the class. So
@@ -405,7 +406,7 @@ table(found, formats=".4f")
 # One step remains. Theorem 1 counts the points that are shattered with the fine margin $\gamma/16$,
 # and the lower bound those with the margin $\gamma$ around 0. For some classes these are worlds
 # apart, as Exercise 2 shows. That is why the paper restricts its claim to "the function classes
-# considered here". For tanh networks they do meet.
+# considered here". For tanh networks we can show that they meet in two cases.
 #
 # (two-dimensions)=
 # :::{admonition} Section 2.1 (the two dimensions of a network)

@@ -132,9 +132,8 @@ table(small, formats=["", "", "", ",.0f", ".2f"])
 # the book, and that [you can repeat](rerunning.py). They use two standard sets of pictures in ten
 # classes, shrunk to 14 × 14 pixels: MNIST's handwritten digits and Fashion-MNIST's clothes. The
 # task is to tell classes 0 to 4 from classes 5 to 9, with 500 training pictures and 10,000 for the
-# test. We cross four widths with the starts 1, 25 and 100, the decays 0, 0.003 and 0.01, and 0%,
-# 10% and 30% of wrong labels, one way at a time. Each of ten seeds draws its own training set and
-# first weights.
+# test. At each of four widths, we try the starts 1, 25 and 100, then the decays 0.003 and 0.01, and
+# then 10% and 30% of wrong labels. Each of ten seeds draws its own training set and first weights.
 
 # %%
 NAMES = {"mnist": "MNIST", "fashion-mnist": "Fashion-MNIST"}
@@ -147,9 +146,8 @@ WAYS = {  # the runs of each way of changing the size
     "decay": "start == 100",
     "wrong": "start == 1",
 }
-growth = runs.weights.max() / runs.weights.min()
-print(f"{len(runs)} networks, with up to {runs.weights.max():,} weights")
-print(f"the widest have {growth:.0f} times the weights of the narrowest")
+fewest, most = runs.weights.min(), runs.weights.max()
+print(f"{len(runs)} networks, with {fewest:,} to {most:,} weights")
 print(f"largest training error: {runs.train_error.max():g}")
 missing = not_run(sorted(set(NAMES.values()) - set(runs.dataset)))
 assert changed or (runs.train_error.max() == 0 and runs.squared_error.max() < 0.05)
@@ -186,11 +184,12 @@ for dataset, pictures in runs.groupby("dataset", sort=False):
     by_number.set(xlabel="number of weights", title=dataset)
 means = runs.groupby(["dataset", "start", "decay", "wrong", "width"]).gap.mean()
 assert changed or (means.unstack()[5000] < means.unstack()[40]).all()
+assert changed or (round(fewest / 500), round(most / 500, -2)) == (16, 2000)
 show("The gap rises with the weights' size, and not with their number", source)
 
 # %% [markdown]
 # > The gap against the size, where solid lines are the narrowest networks and dashed lines the
-# > widest, and against the number, with a line for each recipe. Points are means over the seeds,
+# > widest, and against the number, with a line for each setting. Points are means over the seeds,
 # > and bars their 95% intervals, most of which are smaller than the marks.
 #
 # Look at the number first. No line ends higher than it starts. With two thousand weights for each
@@ -213,8 +212,8 @@ show("The gap rises with the weights' size, and not with their number", source)
 #
 # On both data sets and in all three ways, the slope for the size must be positive, and at least
 # twice that for the number. A gap that *falls* with the number does not count against an upper
-# bound. But if it falls half as fast as it rises with the size, we add a caveat. This rule was
-# fixed before these runs, with a small trial on digits in view, and it names no measure of size.
+# bound. But if it falls half as fast as it rises with the size, we add a caveat. We fixed this rule
+# after a small trial on digits, and before these runs. It names no measure of size.
 
 
 # %%
@@ -256,6 +255,8 @@ rows = [
 of_size, of_number = np.mean(list(planes.values()), axis=2).T
 assert changed or of_size.min() > 0 > of_number.max()
 assert changed or (-2 * of_number > of_size).any()  # which calls for the caveat
+by_share = runs.query(WAYS["wrong"]).groupby(["dataset", "wrong"])["size"].mean()
+assert changed or (by_share[:, 0.3] / by_share[:, 0.0]).between(1.5, 2.5).all()
 table(pd.DataFrame(rows, columns=["Case", "By size", "By number"]), source)
 
 # %% [markdown]
@@ -274,7 +275,7 @@ table(pd.DataFrame(rows, columns=["Case", "By size", "By number"]), source)
 # %%
 runs["family"] = runs.dataset + runs.seed.astype(str)
 shuffled = [size_leads(rows) for rows in shuffles(runs, ["size"], within="family")]
-counting = runs.assign(gap=runs.gap * np.sqrt(runs.weights / runs.weights.max()))
+counting = runs.assign(gap=runs.gap * np.sqrt(runs.weights / most))
 print(f"our runs pass: {size_leads(runs)}")
 print(f"shuffled sizes pass: {sum(shuffled)} of {len(shuffled)} times")
 print(f"counting weights passes: {size_leads(counting)}")
@@ -299,10 +300,10 @@ by_width = {}
 for dataset, pictures in runs.query(WAYS["start"]).groupby("dataset", sort=False):
     widths = pictures.groupby("width")
     by_width[dataset] = {width: slope_for_size(own) for width, own in widths}
-mnist, fashion = by_width.get("MNIST"), by_width.get("Fashion-MNIST")
+mnist, fashion = by_width.get("MNIST", {}), by_width.get("Fashion-MNIST", {})
+harmed_on_clothes = [width for width in fashion if fashion[width].low > 0]
 assert changed or all(slope.low > 0 for slope in mnist.values())
-assert changed or [width for width in fashion if fashion[width].low > 0] == [40]
-assert changed or (fashion[5000].high < 0 and mnist[5000].high < mnist[40].low / 2)
+assert changed or fashion[5000].high < 0
 shown = pd.DataFrame(by_width).map(lambda slope: f"{slope:z.2f}")
 table(shown.reset_index(names="Width"), source)
 
@@ -325,7 +326,6 @@ shown = pd.DataFrame({"Case": [f"{dataset}, {way}" for dataset, way in planes]})
 for name, found in others.items():
     shown[name] = [f"{mean_of(100 * size):z.2f}" for size, _ in found.values()]
 by_largest, by_output = map(missed_cases, others.values())
-assert changed or by_largest == {(name, "wrong") for name in NAMES.values()}
 assert changed or by_output == {("MNIST", "start")}
 table(shown, source)
 
@@ -353,12 +353,26 @@ table(shown, source)
 
 # %% tags=["hide-input"]
 intervals = [lead for pair in planes.values() for lead in leads(*pair)]
+softened = all(own[5000].high < own[40].low / 2 for own in by_width.values())
+caveats = {  # each with whether this run shows it
+    "More weights lower the error.": of_number.max() < 0,
+    "Width undoes most of the harm of a large start.": softened,
+    "On clothes, a large start harms only the narrowest networks.": (
+        harmed_on_clothes == [40]
+    ),
+    "Our size is the product of the layers' sizes.": True,
+    "The abstract's, that of the largest unit, meets the rule only with true labels.": (
+        by_largest == {(dataset, "wrong") for dataset in by_width}
+    ),
+}
+assert changed or all(caveats.values())
 verdict(
     "bartlett",
     "Abstract: size, not number",
-    ours=" ".join(
-        f"""Among networks that fit {dataset}, doubling the weights' size by their start changes
-        the error by {size:+.2f} percentage points, and doubling their number by {number:+.2f}."""
+    ours="Every network fits its training set. "
+    + " ".join(
+        f"""On {dataset}, doubling the weights' size by a larger random start changes the test
+        error by {size:+.2f} percentage points, and doubling their number by {number:+.2f}."""
         for (dataset, way), (size, number) in points.items()
         if way == "start"
     ),
@@ -366,9 +380,7 @@ verdict(
     rivals=by_chance("A shuffled size", shuffled)
     | {"The gap grows like the root of the number": size_leads(counting)},
     doubts={"An interval includes 0": any(lead.includes(0) for lead in intervals)},
-    caveat="""More weights lower the error, and undo most of the harm of large ones. On clothes, a
-    large start harms only the narrowest networks. Our size is the product of the layers' sizes.
-    The abstract's, that of the largest unit, meets the rule only with true labels""",
+    caveat=" ".join(words for words, shows in caveats.items() if shows),
     not_run=missing,
 )
 
@@ -415,7 +427,7 @@ print(project_l1(torch.tensor([[3.0, -2.0, 0.5]]), budget=3.0).numpy())
 # The size was 5.5. Moving each weight by 1 wipes out the smallest, and leaves the size 3. So a
 # tight budget makes a unit **sparse**: it keeps a few inputs and drops the rest.
 #
-# `train_within_budget` does this to every unit after every step. Its code is folded away here.
+# `train_within_budget` does this to every unit after every step.
 
 # %% tags=["remove-input", "helpers"]
 show_code(train_within_budget, project_units, UnitSteps)
@@ -458,12 +470,12 @@ assert changed or (seen[0] > seen[1] > seen[2] and unseen[0] < unseen[2])
 # With the largest budget, the network memorizes flipped labels: its training error is the lowest,
 # and its test error is higher than with the tightest.
 #
-# The stored runs vary the budget in the same way, for odd against
-# even on 1,000 MNIST digits at 14 × 14 pixels, with 100 hidden units. Their labels are **real**, or
-# **noisy** with a fifth of them flipped, or **random** coin tosses.
+# The stored runs vary the budget in the same way, for odd against even on 1,000 MNIST digits, again
+# at 14 × 14 pixels, with 100 hidden units. Their labels are **real**, or **noisy** with a fifth of
+# them flipped, or, for Exercise 2, **random** coin tosses.
 
 # %% tags=["hide-input"]
-mnist_scale = "stored" if mnist is None else scale  # a rerun needs MNIST
+mnist_scale = scale if mnist else "stored"  # a rerun needs MNIST
 sweeps = [results(name, mnist_scale) for name in ("weight_sweep", "noisy_sweep")]
 sweep = pd.concat(sweeps)
 by_budget = sweep[sweep.width == FIXED_WIDTH].groupby(["labels", "budget"])
@@ -548,8 +560,8 @@ def history(repeat, decay=0, start=0):
 
 # %% [markdown]
 # Early stopping needs no run of its own: it is the free run, cut off at its least validation error.
-# A habit counts as helpful if it clearly lowers both the size and the test error, over ten repeats.
-# Our empty rival is a habit that cannot help, which is to train again from another random start.
+# A habit counts as helpful if, over ten repeats, it clearly lowers both the size and the test
+# error. Our empty rival is to train again from another random start, which cannot help.
 
 # %%
 repeats = range(seed, seed + 10)
@@ -577,12 +589,12 @@ for axes, (name, label) in zip(panels(2), names.items(), strict=True):
     axes.plot(left_alone[name], label="left alone")
     axes.plot(with_decay[name], "--", label="weight decay")
     axes.axvline(stop, color=GREY, ls=":", label="early stop")
-    axes.set(xlabel="step", ylabel=label, ylim=(0, None))
-axes.legend(loc="lower right")
+    axes.set(xlabel="step", ylabel=label)
+axes.legend(loc="upper left", frameon=True, framealpha=1)
 show("Size and test error during training: with decay, both end lower")
 
 # %% [markdown]
-# > Means of the ten repeats.
+# > Means of the ten repeats. The dotted line is the mean step of the early stops.
 
 # %% tags=["hide-input"]
 rows = [[name, f"{size[name]:z.0f}", f"{test[name]:z.2f}"] for name in ends]
@@ -627,19 +639,22 @@ verdict(
 # %% tags=["remove-input"]
 assert changed or all(one.low > 0 > other.high for one, other in points.values())
 if not changed:
-    larger, more = points["MNIST", "start"]
-    finding(f"""**On MNIST, larger weights raised the error; more weights lowered it.** Among
-    networks that fit the digits, doubling the weights' size by starting larger added
-    {larger.value:.1f} percentage points on average. Doubling their number removed
-    {-more.value:.1f}.""")
+    true_labels = [planes["MNIST", way] for way in ("start", "decay")]
+    larger, more = 100 * np.mean(true_labels, axis=(0, 2))
+    clothes = [planes["Fashion-MNIST", way] for way in ("start", "decay")]
+    assert (abs(np.mean(clothes, axis=2)) < abs(np.mean(true_labels, axis=2))).all()
+    finding(f"""**On handwritten digits, larger weights raised the error; more weights lowered
+    it.** Among networks that fit correctly labelled examples, doubling the weights' size added
+    {larger:.1f} percentage points on average. Doubling their number removed {-more:.1f}.""")
 
 # %% [markdown]
-# Taking digits and clothes together, among networks that fit, more weights did no harm, and larger
-# ones often did. So to learn how much a network can overfit, ask how large its weights are before
-# you ask how many it has. But size is not all: width softens the harm of large weights, and noisy
-# labels raise the gap far more than the size would tell. Nor is a small gap enough. A budget helps
-# where there is noise to memorize, and it hurts where it keeps the network from fitting the truth.
-# [A certificate](certificate.py) pays that price on purpose, in return for a guarantee.
+# Those are the means of MNIST's slopes for the start and the decay. On clothes, both effects were
+# weaker. Throughout, more weights did no harm, and larger ones often did. So to learn how much a
+# network can overfit, ask how large its weights are before you ask how many it has. But size is not
+# all: width softens the harm of large weights, and noisy labels raise the gap far more than the
+# size would tell. Nor is a small gap enough. A budget helps where there is noise to memorize, and
+# it hurts where it keeps the network from fitting the truth. [A certificate](certificate.py) pays
+# that price on purpose, in return for a guarantee.
 #
 # ## Exercises
 #
