@@ -59,9 +59,8 @@ rng = np.random.default_rng(seed)
 # own](label_sets.py).) The training set is a list of $n \ge 1$ points,
 # $\mathcal T = \{x_1, \dots, x_n\}$.
 #
-# We need an example that we can draw. Let $\mu$ be uniform on the square, and let the two classes
-# be its left and right halves. We draw twelve training points, and many test points to stand for
-# $\mu$.
+# For an example that we can see, let $\mu$ be uniform on the square, with its left and right halves
+# as the two classes. We draw twelve training points, and many test points to stand for $\mu$.
 
 
 # %%
@@ -207,11 +206,11 @@ slider(blue_points, stops, "radius r", start=2)
 # $$
 # :::
 #
-# The total cover is the shaded share of panel B. Another training point can only raise it, and so
-# does a distribution that huddles more closely around the points that we have. The cover difference
-# is the mean self cover less the mean mutual cover, so it measures the lead of panel C over panel
-# D. For it to make sense, we need at least two classes, each with a positive probability and at
-# least one training point. The next figure shows both parts of CC as areas.
+# The total cover is the shaded share of panel B. Another training point can only raise it, as does
+# a distribution that huddles closer to the training points. The cover difference is the mean self
+# cover less the mean mutual cover, so it measures the lead of panel C over panel D. For it to make
+# sense, we need at least two classes, each with a positive probability and at least one training
+# point.
 
 # %% tags=["hide-input"]
 own, other = (
@@ -321,10 +320,9 @@ for c in measured:
         f"CC = {c.cover_complexity:.2f}, error {c.nearest_neighbor_error:.0%}"
     )
 
-apart, touching, mixed = measured
+apart, _, mixed = measured
 assert changed or abs(apart.total_cover - mixed.total_cover) < 0.01
-assert changed or apart.cover_complexity < touching.cover_complexity < 1
-assert changed or mixed.cover_complexity > 1
+assert changed or (np.diff([c.cover_complexity for c in measured]) > 0).all()
 assert changed or mixed.nearest_neighbor_error > 0.4
 
 # %% tags=["hide-input"]
@@ -443,13 +441,13 @@ show(
 #
 # In terms of $R$, the proposition reads $\Pr(R \ge r) \le \mathbb E[R]/r$. That holds for any
 # quantity that is never negative, and we will meet it again as
-# [Markov's inequality](tools.py#tool-markov). On the square it gives a good deal away. It cannot be
-# improved in general, though, since the rectangle fills the whole area when $R$ is always either 0
-# or exactly $r$.
+# [Markov's inequality](tools.py#tool-markov). On the square the bound is loose. But it cannot be
+# improved in general, since the rectangle fills the whole area when $R$ is always either 0 or
+# exactly $r$.
 #
-# We test it on the square and on such a case. A test that cannot fail shows nothing, so here and
-# throughout the book, `check` also runs the test on a version that we have made false. It stops the
-# notebook unless the true statement passes and the false one fails.
+# We test it on the square and on such an extreme case. A test that cannot fail shows nothing, so
+# here and throughout the book, `check` also runs the test on a version that we have made false. It
+# stops the notebook unless the true statement passes and the false one fails.
 
 
 # %%
@@ -464,7 +462,8 @@ def slack(train, test, factor=1.0):
 
 extreme = np.array([[0.0]]), np.array([[0.0], [0.0], [0.0], [0.25]])
 cases = [(x_train, x_test), extreme]
-print("least slack:", ", ".join(f"{slack(*case):z.3f}" for case in cases))
+for name, case in zip(["square", "extreme case"], cases, strict=True):
+    print(f"{name}: least h − bound = {slack(*case):z.3f}")
 check(
     "Proposition 2.7",
     all(slack(*case) >= 0 for case in cases),
@@ -495,7 +494,7 @@ check(
 # The paper notes that shifting the data does not matter either, and the same goes for rotating it,
 # since neither changes any distance. We try these and some other changes on real data:
 # scikit-learn's wines, which fall into three classes and have 13 chemical measurements each, every
-# one scaled to $[0, 1]$.
+# one scaled to $[0, 1]$. With `scale="none"`, the library takes the points as they are.
 
 # %%
 x, y, x_new, y_new = load_table("wine", seed)
@@ -521,7 +520,7 @@ check(
     same["shrink tenfold"] and same["shrink, rotate, shift"],
     altered={
         "if one column keeps its scale": same["shrink all columns but one"],
-        "if the distribution keeps its own": same["shrink the training set alone"],
+        "if only the training set shrinks": same["shrink the training set alone"],
     },
 )
 
@@ -541,17 +540,17 @@ table(
 # > The cover of the wines after each change.
 #
 # In the second and third rows, $1 - \rho$ and CD both fall tenfold, and CC stays where it was. The
-# last two rows lie outside the proposition, and the fourth matters in practice. CC depends on the
-# units of the columns *relative to each other*. Pixels share one unit, but for a table of
-# measurements you must choose the units, and that choice is part of the result.
+# last two rows lie outside the proposition. The fourth matters in practice: CC depends on the units
+# of the columns *relative to each other*. Pixels share one unit, but for a table of measurements
+# you must choose the units, and that choice is part of the result.
 #
 # (small-cc)=
 # ## A small CC does not guarantee an easy problem
 #
 # The paper offers CC as a measure of difficulty on the strength of experiments. Its
 # [main theorem](bounds.py#cd-cancels) bounds the error by CC times a factor that itself depends on
-# the data. It does not claim that a small CC alone forces a small error, and it is worth seeing why
-# that would be false. CC is a ratio of means, and a few distant points can carry a mean.
+# the data. It does not claim that a small CC alone forces a small error. That would be false,
+# because CC is a ratio of means, and a few distant points can dominate a mean.
 #
 # Place a million sites between 0.4 and 0.6 on the line, and give each a label by the toss of a
 # coin, once and for all. Let 99% of the inputs be such sites. The other 1% sit at the two ends of

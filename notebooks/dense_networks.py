@@ -75,7 +75,7 @@ changed = note_if_changed((scale, seed, row) != ("stored", 0, "CIFAR-10"))
 # and the loss is the **cross-entropy**: minus the logarithm of the probability given to the right
 # label. Each training step draws a **batch** of 300 examples, and lowers their mean loss a little.
 # The steps are taken by Adam, a form of gradient descent that adapts its stride to each weight. The
-# **learning rate** sets the overall size of a step.
+# learning rate sets the overall size of a step.
 #
 # (jin-table-k-4)=
 # ## Table K.4: twelve settings
@@ -97,7 +97,7 @@ table(
 )
 
 # %% [markdown]
-# > Table K.4.
+# > Table K.4: the number of each setting.
 #
 # Each setting is trained for 10,000 steps, and the least test error seen on the way is its result.
 # Two details come from the authors' published code. The test error is checked every 100 steps. And
@@ -105,9 +105,9 @@ table(
 # choice known as Kaiming initialization.
 #
 # (error-curve)=
-# Here is that protocol as a function. The library's `train` takes the steps, and calls `check` at
-# the given interval. The last two arguments only serve long runs: `mixed` trades precision for
-# speed, which no cell of our table does, and a `checkpoint` lets an interrupted run resume.
+# Here is that protocol as a function. The library's `train` takes the steps, and has the test error
+# measured at each check. The last two arguments only serve long runs: `mixed` trades precision for
+# speed, which our Table 1 does not do, and a `checkpoint` lets an interrupted run resume.
 
 # %% tags=["remove-input"]
 show_code(error_curve)
@@ -116,7 +116,7 @@ show_code(error_curve)
 show_code(dense_error)
 
 # %% [markdown]
-# We try it in small, on scikit-learn's digits, with narrow layers and 600 steps.
+# We try it on scikit-learn's small digits, with narrow layers and 600 steps.
 
 # %%
 digits = load_table("digits", seed)
@@ -149,8 +149,8 @@ show("Three curves of test error, which fall faster at higher learning rates")
 # data set. The least over the cells of a row is the error in Table 1.
 #
 # Both choices are made on the test set, as the paper says openly. A value picked for being the
-# lowest has had some luck, so it is a little optimistic as an estimate of the true error. We keep
-# each run's final error too, to see how much is at stake.
+# lowest has had some luck, so it is a little optimistic as an estimate of the true error. For
+# comparison, we keep each run's final error too.
 #
 # (twelve-cells)=
 # ## One data set, twelve networks
@@ -207,8 +207,8 @@ assert changed or np.ptp(by_rate) > 2 * np.ptp(by_shape)
 # (jin-table-1)=
 # ## Table 1: the best of each row
 #
-# Now we take the least error of each row. The paper's is the best of twelve cells. Ours is the best
-# of those that are run, and the table says how many that is. Further cells could only lower it.
+# Now we take the least error of each row. The paper's is the best of twelve cells, and the column
+# "Best of" says how many of them we have run.
 
 # %%
 covers = covers_beside_printed(results("table1", scale, extra=True))
@@ -240,10 +240,9 @@ table(
 # > The error column of Table 1.
 #
 # There is a wide range of difficulty to explain: the same networks make almost no mistakes on MNIST
-# and COIL, and get most of CIFAR-100 wrong. On the rows of pixels we reach the paper's errors.
-# Nearly all of ours are within 0.02 of the printed ones, and none is higher by more than that. The
-# reproduction report [makes this comparison cell by cell](table_k3.py), with its uncertainty. The
-# rows marked "conv" are not made of pixels, and we turn to them now.
+# and COIL, and get most of CIFAR-100 wrong from its pixels. On the rows of pixels, nearly all our
+# errors are within 0.02 of the printed ones, and none is higher by more than that. The reproduction
+# report [makes this comparison cell by cell](table_k3.py), with its uncertainty.
 #
 # (conv-rows)=
 # ## The conv rows: the same images, described better
@@ -326,8 +325,8 @@ show(
 # %% [markdown]
 # > Each arrow leads from a set's pixels to its features. The first panel has the printed values.
 #
-# Every arrow points down and to the left, as the paper's idea predicts. The next cell prints the
-# factor by which each number changes.
+# Every arrow points down and to the left, as the paper's idea predicts. By what factor does each
+# number change?
 #
 # The test images are only a sample, so each factor gets a 95% interval, in brackets. CC comes with
 # an interval of its own. For an error, `share_of` finds the true errors under which our count of
@@ -360,7 +359,9 @@ for p in whole.itertuples():
 assert changed or all(f.value < 1 for f in cc_factors + error_factors)
 
 # %% [markdown]
-# We read "much smaller" as a fall of at least a quarter.
+# We read "much smaller" as a fall of at least a quarter. Our empty rival deals out the rows'
+# numbers at random, many times over. Such a rival passes if it meets the rule in more than 5% of
+# its tries.
 
 
 # %%
@@ -403,9 +404,9 @@ verdict(
 )
 
 # %% [markdown]
-# Keep in mind that the CNN was trained on these very labels, so it has already done much of the
-# learning. Features that make a problem easy do not come for free.
-# [A later chapter](representations.py) measures CC in other descriptions of the same data.
+# These features do not come for free: the CNN was trained on these very labels, so it has already
+# done much of the learning. [A later chapter](representations.py) measures CC in other descriptions
+# of the same data.
 #
 # (weak-rows)=
 # ## Two collections to read with care
@@ -420,7 +421,6 @@ svhn = cells.query("dataset == 'svhn' and variant != 'conv'")
 for rate, own in svhn.groupby("learning_rate"):
     low, high = own.error_printed.min(), own.error_printed.max()
     print(f"rate {rate:.5f}: {low:.2f} to {high:.2f}")
-print(f"we have run {svhn.best_error.count()} of these {len(svhn)} cells")
 
 best = svhn.loc[svhn.groupby("variant").error_printed.idxmin()]
 assert svhn[svhn.learning_rate == 1e-3].error_printed.nunique() == 1
@@ -430,20 +430,13 @@ assert set(best.learning_rate) == {1e-5}
 # At the largest learning rate every network has the same error. That suggests training which has
 # collapsed to giving one answer. The best errors come at the smallest rate, at the edge of the
 # grid. So SVHN's entries in Table 1 may hold a good deal of optimization error. This is only a
-# reading of the printed table.
+# reading of the printed table, and rests on no run of ours.
 #
 # **COIL.** Each object was photographed every 5 degrees, and every sixth view is a test image. So a
 # test image has a training image 5 degrees to either side of it, and is no independent draw. These
-# rows measure how well a network fills in between views. Even the nearest-neighbour rule, which
-# answers with the label of the closest training image, is rarely wrong on them.
-
-# %%
-coil = rows[rows.dataset.str.startswith("coil")].dropna(subset="cover_complexity")
-for own in coil.itertuples():
-    print(f"{own.name}: nearest-neighbour error {own.nearest_neighbor_error:.2%}")
-assert changed or coil.nearest_neighbor_error.max() < 0.05
-
-# %% [markdown]
+# rows measure how well a network fills in between views. Even the nearest neighbour
+# [is rarely wrong on them](table1.py).
+#
 # ## What we learned
 #
 # The error in Table 1 is the least that twelve dense networks reach at any check on the test set.

@@ -69,8 +69,8 @@ changed = note_if_changed((scale, seed) != ("stored", 0))
 #
 # Each point of the paper's figure is one data set, measured in two independent ways. To see that at
 # work, we make five data sets from scikit-learn's digits, by adding more and more noise to the
-# pixels. For each we compute CC, and then train one small network, with the functions behind the
-# two tables: [`cover_row`](table1.py#cover-row) and [`error_curve`](dense_networks.py#error-curve).
+# pixels. For each we compute CC, and then train one small network, with the functions behind Table
+# 1: [`cover_row`](table1.py#cover-row) and [`error_curve`](dense_networks.py#error-curve).
 
 # %%
 digits = load_table("digits", seed)
@@ -107,8 +107,8 @@ for noise, (complexity, error) in points.items():
 # \end{aligned}
 # $$
 #
-# Here $\bar y$ is the mean of the $y_i$. A perfect line has $R^2 = 1$, and one that does no better
-# than always guessing the mean has $R^2 = 0$. (The letter has nothing to do with our distance $R$.)
+# Here $\bar y$ is the mean of the $y_i$. A perfect line has $R^2 = 1$. Always guessing the mean
+# gives 0, and a worse line gives less. (The letter has nothing to do with our distance $R$.)
 
 # %%
 x, y = np.array(list(points.values())).T
@@ -141,14 +141,13 @@ show("Five points that rise from left to right, with two lines through the origi
 # Our slope is about half of the paper's. The points also bend: the error per unit of CC falls from
 # the middle point to the last. So a high $R^2$ is possible even when the true shape is not a line.
 # But one family of small sets, with one short training each, is no test of the paper's claim about
-# its own sets. To those we now turn.
+# its own sets.
 #
 # (jin-figure-3)=
 # ## From the printed table
 #
-# First we check the paper's arithmetic, with its own numbers. It proceeds in two steps. We saw that
-# CC [ranks only sets with the same number of classes](table1.py), so panel A fits one line for
-# each $K$.
+# First we redo the paper's two steps with its own numbers. We saw that CC [ranks only sets with the
+# same number of classes](table1.py), so the first step, panel A below, fits one line for each $K$.
 
 # %%
 printed = published.table1()
@@ -205,9 +204,9 @@ show("Error against cover complexity for the paper's fifteen sets", PRINTED)
 # %% [markdown]
 # > Figure 3, redrawn from Table 1.
 #
-# The slope and all four values of $R^2$ are those that the paper reports. It is a remarkable
-# picture: the paper's sets have from 784 to 49,152 inputs, and the line takes no notice of that.
-# How close does the law come to the error itself?
+# The slope and all four values of $R^2$ are those that the paper reports. Remarkably, the sets have
+# from 784 to 49,152 inputs, and the line takes no notice of that. How close does the law come to
+# the error itself?
 
 
 # %%
@@ -308,8 +307,7 @@ if len(extra):
 # We count the figure as reproduced if our slope is within 15% of 0.014 and $R^2$ is at least 0.85.
 # A line through the origin can flatter, so we first put two rivals through that rule. Both know the
 # number of classes, and nothing else about a set. One gives each set the mean CC of the sets with
-# its $K$, which is more than a constant or $\sqrt K$ alone could say. The other shuffles CC among
-# the sets with the same $K$.
+# its $K$, and the other shuffles CC among those sets.
 
 
 # %%
@@ -378,8 +376,11 @@ if enough:
     )
     print(f"over {ours.dataset.nunique()} collections:")
     print(f"slope {wide_slope:.4f}\nR² = {wide_fit:.3f}")
+    assert changed or (wide_slope.low < slope.low and wide_fit.low < fit.low)
 
 # %% [markdown]
+# These intervals are wider: the choice of collections matters more than the luck of the test sets.
+#
 # (verdict-jin-figure-3)=
 # :::{admonition} Figure 3
 # :class: claim
@@ -421,10 +422,10 @@ verdict(
 # (other-laws)=
 # ## Other lines through the same points
 #
-# The paper does not derive the factor $\sqrt K$. It finds that it works, and that is all that it
-# claims here. We can ask a further question of our own: do these points single out this law? We try
-# three rivals. One has $\ln K$ in place of $\sqrt K$, and one ignores $K$. The third drops CC, and
-# uses the error of the nearest-neighbour rule, which comes from the same distances.
+# The paper does not derive the factor $\sqrt K$, and claims here only that it works. So the next
+# question is ours: do these points single out this law? We try three other lines. One has $\ln K$
+# in place of $\sqrt K$, and one ignores $K$. The third drops CC, and uses the error of the
+# nearest-neighbour rule, which comes from the same distances.
 #
 # Each has one free slope. To compare them on equal terms, we fit each to the error itself, and not
 # to the error divided by $\sqrt K$. That is why the paper's law gets a different $R^2$ here than in
@@ -467,9 +468,9 @@ table(
 # as well as a square root. That is no surprise, since $K$ takes only three values, and many rising
 # functions pass near three points. In our runs the best line does not use CC at all.
 #
-# The law's **lead** is its $R^2$ less that of its best rival, so a negative lead means that another
-# line fits better. Is the lead more than the luck of which collections were chosen? We ask the
-# jackknife again.
+# The law's **lead** is its $R^2$ less that of the best other line, and so is negative if that line
+# fits better. Is the lead more than the luck of which collections were chosen? We ask the jackknife
+# again.
 
 
 # %%
@@ -479,7 +480,7 @@ def lead(sets):
 
 
 our_lead = jackknifed(lead, sets, "dataset")
-print(f"the law's lead over its best rival: {our_lead:z.3f}")
+print(f"the law's lead in our runs: {our_lead:z.3f}")
 print(f"in the printed table: {jackknifed(lead, printed, 'dataset'):z.3f}")
 
 # %% [markdown]
@@ -507,9 +508,8 @@ verdict(
 
 # %% [markdown]
 # The intervals over collections are only rough, because the paper's fifteen points come from just
-# six collections, and nine of them are variants of the two CIFARs. Besides, the law was chosen by
-# looking at these same points. The authors are careful here too: in their discussion they offer the
-# general law only as a conjecture.
+# six collections, nine points from the two CIFARs alone. Besides, the law was chosen by looking at
+# these same points. The authors themselves offer the general law only as a conjecture.
 #
 # ## What we learned
 
@@ -517,12 +517,12 @@ verdict(
 assert changed or (is_the_law(ours) and not any(unsure))
 if not changed:
     finding(f"""
-    **The main result of Jin et al. reproduces.** We have {len(ours)} of their 15 image sets. On
-    these, a network's error rises with cover complexity along the line that they report.
+    **A network's error rises with cover complexity, as Jin et al. report.** We reran {len(ours)} of
+    their 15 image sets, and got nearly the same formula for the error.
     """)
 
 # %% [markdown]
-# The line also follows from the printed table, with the slope and the fit that the paper gives. It
+# The paper's line follows from its printed table, with the slope and the fit that it gives. It
 # suggests that one can estimate a dense network's error on these sets from distances alone. The
 # points do not settle how the number of classes should enter, and a fit is not yet a prediction. So
 # we next [test the law on data that it was not fitted to](new_tasks.py).

@@ -63,7 +63,7 @@ for share in (0.0, 0.1, 0.3, 0.6, 0.9):
     noisy = with_wrong_labels(y, share, seed)
     noisy_test = with_wrong_labels(y_test, share, seed + 1)
     covers[share] = c = cover_complexity(x, noisy, x_test, noisy_test)
-    print(f"{share:.0%}: ρ = {c.total_cover:.4f}, CD = {c.cover_difference:z.4f}")
+    print(f"{share:.0%} wrong: ρ {c.total_cover:.4f}, CD {c.cover_difference:z.4f}")
 
 clean, spoiled = covers[0.0], covers[0.1]
 assert changed or spoiled.self_cover < clean.self_cover
@@ -98,7 +98,7 @@ table(
 # input's label tells us nothing about where it lies. Every class has the same distribution,
 # $\mu_j = \mu$. The training points of class $i$ then cover every class equally well, the mean self
 # cover equals the mean mutual cover, and **CD is exactly 0**. The definition gives such a problem
-# no CC at all. If you like, its CC is infinite.
+# no CC, or if you like an infinite one.
 #
 # But we estimate CD from a finite test set, so we will not get exactly 0. We should get a small
 # number of either sign, and CC will be $1 - \rho$ divided by that. The function below draws many
@@ -157,14 +157,15 @@ show(
 # %% [markdown]
 # > Fifty random labellings of MNIST. The first panel's horizontal axis is logarithmic.
 #
-# Even the smallest $|CC|$ lies far to the right of the hardest real set. We cannot hope to hit the
-# paper's figure exactly, because our random labels are not theirs, so we allow a factor of two.
-# Our empty rival is a measure that does not notice the labels, and so stays at MNIST's own CC.
+# Even the smallest $|CC|$ lies far to the right of the hardest real set. Our random labels are not
+# the paper's, so we allow a factor of two around its 300. Our empty rival is a measure that does
+# not notice the labels, and so stays at MNIST's own CC.
 #
 # How much would the smallest of fifty vary from one try to the next? It belongs to the largest
-# $|CD|$. Each CD is a mean over many test images, and so is about normal. The largest of fifty
-# stays below a value with probability $q$ if each one does with probability $q^{1/50}$. That gives
-# the range of 95% of all tries, and the share of tries that come as low as 300.
+# $|CD|$. Each CD is a mean over many test images, and so is about normal, which makes $|CD|$
+# *half-normal*. The largest of fifty stays below a value with probability $q$ if each one does with
+# probability $q^{1/50}$. That gives the range of 95% of all tries, and the share of tries that come
+# as low as 300.
 
 # %%
 difference = labellings.cover_difference
@@ -173,17 +174,14 @@ numerator = 1 - labellings.total_cover.mean()
 chances = np.array([0.975, 0.025]) ** (1 / len(labellings))
 smallest = Estimate(size.min(), *numerator / halfnorm.ppf(chances, scale=spread))
 as_low = 1 - halfnorm.cdf(numerator / 300, scale=spread) ** len(labellings)
-print(
-    f"the smallest |CC| is {smallest.value:.0f}, or {smallest.value / 300:.1f} × 300"
-)
 print(f"95% of tries give {smallest.low:.0f} to {smallest.high:.0f}")
 print(f"{as_low:.0%} of tries give 300 or less")
 assert changed or 300 < smallest.low < 350
 
 # %% [markdown]
 # So 300 itself lies just *below* our range, and would be a rare draw. But the paper gives only
-# "~ 300", and the lower end of our range rounds to that. We can confirm the order of size, which is
-# the paper's point, and not the figure.
+# "~ 300", and the lower end of our range rounds to that. We confirm the order of size, which is the
+# paper's point, and not the exact number.
 #
 # (verdict-jin-figure-4)=
 # :::{admonition} Figure 4
@@ -218,10 +216,10 @@ verdict(
 )
 
 # %% [markdown]
-# The second panel lets us test our own prediction, that the denominators are noise around 0. The
-# **standard error** of a mean is the spread of the single values divided by the root of their
-# number. It says how far that mean is likely to stray by chance. To see that the test would notice
-# a real difference, we also try it with a hundredth of MNIST's true CD added to every value.
+# We predicted that the denominators are noise around 0, and the figure's second panel looks that
+# way. To test it we use the **standard error** of their mean: the standard deviation of the single
+# values, divided by the root of their number. It says how far a mean is likely to stray by chance.
+# Our rival adds a hundredth of MNIST's true CD to every value.
 
 
 # %%
@@ -235,13 +233,9 @@ errors_from_zero = abs(difference.mean()) / difference.sem()
 negative = (difference < 0).sum()
 with_a_trace = difference + mnist.cover_difference / 100
 print(f"mean CD, with its 95% interval:\n{mean:.6f}")
-print(f"that is {errors_from_zero:.1f} standard errors from 0")
-print(f"{negative} of the {len(difference)} values are negative")
-print(f"noise: {is_noise(difference)}; with the addition: {is_noise(with_a_trace)}")
 
 # %% [markdown]
-# The paper does not ask this question, so in place of a verdict on a claim we give an answer, which
-# is reached in the same way.
+# This question is ours and not the paper's, so the verdict is called an *answer*.
 #
 # (verdict-ours-cd-under-random-labels)=
 # :::{admonition} CD under random labels

@@ -40,7 +40,6 @@ from booklib.experiments.representations import (
 )
 from booklib.methods.resampling import by_chance, jackknifed, shuffles
 from booklib.pages.display import (
-    PRINTED,
     note_if_changed,
     panels,
     run_of,
@@ -59,35 +58,11 @@ changed = note_if_changed((scale, seed) != ("stored", 0))
 # %% [markdown]
 # ## Where the idea comes from
 #
-# Four rows of [Table 1](dense_networks.py#jin-table-1) are marked "Conv". There each picture is
-# replaced by what a convolutional network, trained on that set, computes from it in a late layer.
-# The paper remarks that the CC of these variants "is much smaller than that of the original data
-# sets, and hence the expected accuracy increases".
-
-# %% tags=["hide-input"]
-printed = published.table1()
-before = printed.query("variant == 'original'")
-after = printed.query("variant == 'conv'")
-changes = before.merge(after, on=["dataset", "classes"])
-
-
-def arrow(column, form):
-    pairs = zip(changes[f"{column}_x"], changes[f"{column}_y"], strict=True)
-    return [f"{a:{form}} → {b:{form}}" for a, b in pairs]
-
-
-columns = {"Set": changes.dataset, "K": changes.classes}
-columns |= {"CC": arrow("cover_complexity", ".1f"), "Error": arrow("error", ".2f")}
-assert (changes.cover_complexity_y < changes.cover_complexity_x).all()
-assert (changes.error_y < changes.error_x).all()
-table(pd.DataFrame(columns), PRINTED)
-
-# %% [markdown]
-# > From pixels to convolutional features.
-#
-# In every row both numbers fall, so the remark is true of the paper's table. The authors do not go
-# on to propose CC as a way of choosing features. But the word "hence" invites it, and it would be
-# a welcome tool, since CC needs no training. Before we test it, let us see what we should expect.
+# In [the conv rows of Table 1](dense_networks.py#conv-rows), learned features lowered both CC and
+# the error. The paper remarks that their CC "is much smaller than that of the original data sets,
+# and hence the expected accuracy increases". The authors do not go on to propose CC as a way of
+# choosing features. But the word "hence" invites it, and it would be a welcome tool, since CC needs
+# no training. Before we test it, let us see what to expect.
 #
 # ## CC is a ratio of mean distances
 #
@@ -104,9 +79,9 @@ table(pd.DataFrame(columns), PRINTED)
 # A mistake is another matter. It happens to a single point, when that point lies on the wrong side
 # of a boundary. Averages do not say how many such points there are.
 #
-# Here are two tasks that pull the two apart. In the first, two classes overlap on a line. In the
-# second they lie well apart along one axis, but 100 further columns hold noise. Beside CC we print
-# the test error of a linear classifier, which is a network with no hidden layer.
+# Here are two tasks on which CC and the error disagree. In the first, two classes overlap on a
+# line. In the second they lie well apart along one axis, but 100 further columns hold noise. Beside
+# CC we print the test error of a linear classifier, which is a network with no hidden layer.
 
 
 # %%
@@ -168,7 +143,7 @@ show("Histograms of the distances to the own and to the other class, in two task
 #
 # To keep the run short we take only 1,000 training and 500 test pictures of CIFAR-10, and show
 # them to the backbones at 32 or 56 pixels a side, far below the size that these were made for. The
-# errors below therefore say nothing about which backbone is the best in earnest. We need only
+# errors below therefore say nothing about which backbone is best in real use. We need only
 # several representations of the same pictures, with the same labels.
 
 # %% tags=["remove-input"]
@@ -282,9 +257,9 @@ for measure in ("cover_complexity", "nearest_neighbor_error"):
     print(f"{measure}: {sum(right)} of {len(right)} pairs")
 
 # %% [markdown]
-# The second line is for the error of the nearest neighbour (1-NN), which comes from the same
-# distances but counts points instead of averaging. The count for CC mixes three kinds of pair,
-# which the table below takes apart: two full representations, two cuts, and one of each.
+# The nearest neighbour's error (1-NN) comes from the same distances as CC, but counts points
+# instead of averaging, and it does far better. These counts mix three kinds of pair, which the
+# table below takes apart: two full representations, two cuts, and one of each.
 #
 # [The new tasks](new_tasks.py), screened as in their chapter and with the errors found there, let
 # us score two more comparisons. One sets real tables with the same number of classes against each
@@ -330,12 +305,12 @@ table(scores.reset_index(), source, formats=["", "", ".0%", ".0%"])
 # > How often CC, and the nearest neighbour's error, pick the easier of two tasks.
 #
 # CC orders the few clear pairs of full representations rightly, and those of their cuts too.
-# Between the two kinds it does worse than a coin. With the features and classes held fixed, it is
+# Between the two kinds it gets most pairs wrong. With the features and classes held fixed, it is
 # right every time: fewer points lengthen the distance to the nearest, wrong labels shrink the step
 # between the classes, and both also raise the error.
 #
-# Across tables it is right about two times in three. Here is its worst mistake among the tables
-# with two classes.
+# Across tables it is right about two times in three. Of the pairs of two-class tables that it gets
+# wrong, this one has the widest gap in error.
 
 # %%
 binary = tables[tables.classes == 2].sort_values("cover_complexity")
@@ -349,10 +324,9 @@ for task in max(pairs, key=lambda pair: pair[0].error - pair[1].error):
 # We call CC a good guide if it is right for nine in ten clear pairs. We chose that rule, and the
 # division into kinds of pair, with these scores in view.
 #
-# Pairs share their tasks, so they are not independent. The 95% intervals in brackets therefore come
-# from the **jackknife**, which leaves out one table, or one representation with its cut, at a time,
-# and sees how far the score moves. All the representations describe the same pictures, so their
-# interval says nothing about other data.
+# Pairs share their tasks, and are not independent. So our 95% intervals come from a
+# [jackknife](law.py#jackknife) over the tables, or over the representations, each with its cut. All
+# the representations describe the same pictures, so their interval says nothing about other data.
 
 
 # %%
@@ -391,6 +365,7 @@ def shuffled(score, rows, within=None):
     return by_chance("Shuffled CC", [score(other) >= 0.9 for other in others])
 
 
+printed = published.table1()
 same_pictures = share_right(printed, "dataset", "classes")
 same_k = within_k(printed)
 print(f"Table 1, sets with the same pictures and labels: {same_pictures:.0%}")
@@ -403,8 +378,8 @@ assert changed or any(by_luck.values())
 
 # %% [markdown]
 # The paper's table passes. But we have only four full representations, and four values fall into a
-# right order by luck too often for CC's perfect score to mean much. So the first of our three
-# questions stays open.
+# right order by luck too often for CC's perfect score to mean much. So the first of the three
+# questions below stays open.
 #
 # (verdict-ours-cc-across-representations)=
 # :::{admonition} CC across representations
@@ -481,11 +456,12 @@ verdict(
 #   spreads, and it does not count the points that lie among another class.
 # - CC ranked samples with the same features and classes rightly, so it can compare a data set
 #   before and after cleaning the labels, or collecting more rows.
-# - It also ranked our pretrained backbones rightly, but they are too few to tell that from luck.
+# - It also ranked our pretrained backbones rightly where their errors clearly differ, but they are
+#   too few to tell that from luck.
 # - Do not compare CC across a cut to fewer axes, or between tables.
-# - The error of a classifier ranked well in every comparison, even the nearest neighbour's. To
-#   choose between representations or data sets, use such an error, for example the [expected
-#   error](new_tasks.py#best-predictor) that `paperlib cover` prints.
+# - The nearest neighbour's error ranked well in every comparison. To choose between representations
+#   or data sets, use a classifier's error, for example the
+#   [expected error](new_tasks.py#best-predictor) that `paperlib cover` prints.
 #
 # So far we have mostly measured. To turn a measurement into a guarantee, we need a few
 # [tools from probability](tools.py).

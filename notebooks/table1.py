@@ -6,10 +6,10 @@
 # %% [markdown]
 # # Table 1: the cover of real images
 #
-# So far we have measured covers on problems that we made up. Table 1 of Jin et al. measures them on
-# fifteen sets of images, and the paper's main finding rests on those numbers. Do we get the same
-# numbers from the same pixels? After this chapter you can estimate the cover of a real data set,
-# read the cover columns of Table 1, and say how precise they are.
+# So far we have measured covers on toy problems. Table 1 of Jin et al. measures them on fifteen
+# sets of images, and the paper's main finding rests on those numbers. Do we get the same numbers
+# from the same pixels? After this chapter you can estimate the cover of a real data set, read the
+# cover columns of Table 1, and say how precise they are.
 #
 # This is the first half of the paper's Section 4.1. We use the total cover $\rho$, the cover
 # difference CD and the cover complexity CC of [Definition 2.5](cover.py#jin-definition-2-5); see
@@ -63,8 +63,6 @@ between = cdist(x_test, x)  # from every test image to every training image
 to_class = np.stack([between[:, y == k].min(axis=1) for k in range(10)], axis=1)
 
 print(f"{len(x_test)} test images, {len(x):,} training images, d = {x.shape[1]}")
-print(f"the first test image is a {y_test[0]}; its distances to 0, 1, ..., 9:")
-print(to_class[0].round(1))
 
 # %% tags=["hide-input"]
 closest = [x[y == k][between[0, y == k].argmin()] for k in range(10)]
@@ -82,9 +80,9 @@ show("A test digit beside the nearest training image of each of the ten classes"
 # > The first test image, and the nearest training image of each class with its distance.
 #
 # The least of these ten numbers is the distance $R$ to the whole training set. By the
-# [closed form](cover.py#cover-closed-form), its mean gives $\rho$. For CD we average the table over
-# the test images of each class. That leaves ten by ten mean distances, with each class's distance
-# to itself on the diagonal.
+# [closed form](cover.py#cover-closed-form), its mean gives $\rho$. For CD we average the distances
+# over the test images of each class. That leaves ten by ten mean distances, with each class's
+# distance to itself on the diagonal.
 
 
 # %%
@@ -132,9 +130,9 @@ step = np.sqrt(64) / 1000
 radii = np.arange(1000) * step
 as_the_authors = (to_class.min(axis=1)[:, None] < radii).mean()
 by_sum = three_numbers((np.floor(to_class / step) + 1) * step)
-print(f"the mean of h at 1,000 radii: {as_the_authors:.4f}")
-print("ρ = {:.4f}, CD = {:.4f}, CC = {:.3f}".format(*by_sum))
-print(f"the sum lowers ρ by {exact[0] - by_sum[0]:.4f}")
+print(f"by the sum: ρ = {as_the_authors:.4f}")
+print("rounded up: ρ = {:.4f}, CD = {:.4f}, CC = {:.3f}".format(*by_sum))
+assert np.isclose(as_the_authors, by_sum[0])
 assert changed or abs(exact[0] - by_sum[0] - 0.0005) < 0.00005
 assert changed or abs(exact[1] - by_sum[1]) < 0.0001
 assert changed or 0.001 < by_sum[2] - exact[2] < 0.005
@@ -142,17 +140,17 @@ assert changed or 0.001 < by_sum[2] - exact[2] < 0.005
 # %% [markdown]
 # The sum lowers $\rho$ by the half step that we expected. It hardly touches CD, where the same
 # shift in the self covers and the mutual covers cancels. So CC comes out a little high. No
-# conclusion hangs on so small a change, but the last printed digits do. That is why, wherever we
-# set our values beside the paper's, we use the sum.
+# conclusion hangs on this, but the last printed digits do. We therefore use the sum wherever we set
+# our values beside the paper's.
 #
 # (cover-row)=
 # ## The same row, by the library
 #
 # The large sets have too many pairs of images for one call of `cdist`. The library's
 # `cover_complexity` finds the same nearest images in far less memory, and offers the sum as
-# `authors_sum`. This is the function that makes every row of our Table 1. Beside the three numbers,
-# it keeps a measure of CC's precision and the nearest neighbour's error, which we read at the end
-# of the chapter.
+# `authors_sum`. The function below calls it to make every row of our Table 1. Beside the three
+# numbers, it keeps a measure of CC's precision and the nearest neighbour's error, which we read at
+# the end of the chapter.
 
 # %% tags=["remove-input"]
 show_code(cover_row)
@@ -200,7 +198,7 @@ assert np.allclose([row[f"{name}_by_sum"] for name in names], by_sum, rtol=1e-4)
 # The experiment `table1` calls `cover_row` on each of the full sets. For MNIST that means 550
 # million pairs of images, so the page reads a stored run unless you ask for `scale = "paper"`. For
 # each row we take the largest miss among the three numbers, in units of the last digit that the
-# paper prints.
+# paper prints. The verdict below names any rows that we have not run.
 
 # %%
 covers = results("table1", scale, extra=True)  # with any rows that you have added
@@ -210,7 +208,6 @@ measured = pixels.dropna(subset="units")
 matches = measured.units <= 1
 print(f"{len(measured)} of the {len(pixels)} rows of pixels are measured")
 if len(measured):
-    print(f"{matches.sum()} of them match to one unit of the last digit")
     print(f"the largest miss is {measured.units.max():.1f} units")
 
 # %% tags=["hide-input"]
@@ -237,13 +234,12 @@ table(pd.DataFrame(columns), run_of("table1", scale))
 #
 # The book ends each experiment with a **verdict**. We state the paper's claim, and a rule that says
 # which results would count as agreement. A rule that anything can meet is worthless, so we also put
-# it to an **empty rival**, which knows nothing and must fail. The claim is then "reproduced" or
-# "not reproduced", or the verdict is "inconclusive" if the test cannot tell, as when the rival
-# passes too. [The ledger](verdicts.py) at the back of the book collects all the verdicts.
+# it to an **empty rival**, which knows nothing and must fail. The verdict is "reproduced", perhaps
+# with a caveat, or "not reproduced". It is "inconclusive" if the test cannot tell, as when the
+# rival passes too. [The reproduction report](verdicts.py) collects them all.
 #
-# Nothing random enters this table, so the rule can be strict, and ask for the last digit. Could a
-# wrong computation match so closely? Our rival gives each set the printed numbers of its neighbour
-# in the order of CC, and we count its matches in the same way.
+# Here the rule can be strict, and ask for the last digit. Could a wrong computation match so
+# closely? Our rival gives each set the printed numbers of its neighbour in the order of CC.
 
 # %%
 rival = published.table1().query("variant != 'conv'")
@@ -297,7 +293,7 @@ print(f"1 − ρ varies by a factor of {numerator.max() / numerator.min():.0f}")
 print(f"CD varies by a factor of {denominator.max() / denominator.min():.0f}")
 
 mean_distance = np.sqrt(784) * numerator["MNIST"]
-print(f"MNIST: mean R = {mean_distance:.1f}, squared {mean_distance**2:.0f}")
+print(f"MNIST: mean R = {mean_distance:.1f}, or {mean_distance**2:.0f} pixel flips")
 
 # %% tags=["hide-input"]
 left, right = panels(2, (3.35, 3.2))
@@ -330,9 +326,9 @@ show(
 # paper knows this, and [corrects for it](law.py).
 #
 # **A total cover near 1 is not as good as it sounds.** MNIST's is 0.85, but with 784 pixels the
-# cube's diagonal is 28 long. The last printed line gives the mean distance to the nearest training
-# image. Its square is the number of pixels that would have to flip from black to white to move an
-# image that far. That distance will matter when we [try the paper's bound on MNIST](usefulness.py).
+# cube's diagonal is 28 long. The last line printed above gives the mean distance to the nearest
+# training image, and how many pixels must flip from black to white to move an image that far. That
+# distance will matter when we [try the paper's bound on MNIST](usefulness.py).
 #
 # ## How precise is CC?
 #
@@ -359,7 +355,7 @@ assert changed or either_way.max() < 0.07
 # %% tags=["hide-input"]
 ordered = measured.sort_values("cover_complexity")
 errors = ordered.nearest_neighbor_error.to_numpy()
-assert changed or 10 * errors[:3].max() < errors[3:].min()
+assert changed or 10 * errors[:3].max() < min(0.5, errors[3:].min())
 headings = {
     "name": "Set",
     "cover_complexity": "Exact CC",

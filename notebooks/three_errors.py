@@ -11,14 +11,13 @@
 # chapter you can tell a network's error on its examples from its true error, split the true error
 # into three parts, and say which part this book is about and why it is a puzzle.
 #
-# We follow the first section of the paper by Jin, Lu, Tang and Karniadakis, which we call "Jin et
-# al." from now on. You need no more than calculus, some probability and linear algebra, and a
-# little Python. Every symbol of the book is listed in the
-# [notation](../book/notation.md#notation-jin).
+# We follow the first section of the paper by Jin, Lu, Tang and Karniadakis, "Jin et al." from now
+# on. You need only calculus, some probability and linear algebra, and a little Python. Every symbol
+# of the book is listed in the [notation](../book/notation.md#notation-jin).
 #
-# All chapters are read in the same way. Blue boxes hold the papers' statements, and the text around
-# them is ours. Proofs, plotting code and the solutions of exercises are folded, and open with a
-# click. Under each figure and table, a line says where its numbers come from.
+# In every chapter, blue boxes hold the papers' statements, and the text around them is ours.
+# Proofs, plotting code and the solutions of exercises are folded, and open with a click. Under each
+# figure and table, a line says where its numbers come from.
 
 # %% tags=["parameters"]
 seed = 0  # decides the examples and the starting weights
@@ -55,7 +54,8 @@ changed = note_if_changed(seed != 0)
 #
 # To **train** the network, we choose a **loss**, a smooth measure of how badly it does on the
 # training set. Then we move the weights in many small steps, each in a direction that lowers the
-# loss. That is gradient descent. Afterwards there are two errors to ask about.
+# loss. That is **gradient descent**, and the **learning rate** sets the size of its steps.
+# Afterwards there are two errors to ask about.
 #
 # - The **training error** is the share of the training set that the network gets wrong. We can
 #   count it.
@@ -93,6 +93,9 @@ show("Eight small handwritten digits, each with its true label and a shuffled on
 # Our network has 64 inputs, 256 hidden units and 10 scores. We train it twice, for 300 steps from
 # the same starting weights. The first time it gets the true labels. The second time it gets the
 # shuffled ones, which have nothing to do with the images.
+#
+# Lines that begin `assert changed or`, here and throughout the book, stop the notebook if its
+# numbers no longer bear out the text, unless you have changed a parameter such as `seed`.
 
 # %%
 on_training, on_test = {}, {}
@@ -193,21 +196,20 @@ show(
 #
 # The first network draws one smooth border between the arcs. The second keeps its large weights,
 # and breaks the plane into patches. Each training point lies in a patch of its own colour, but a
-# new point close by often does not. So the same data and the same number of weights have given two
+# new point close by often does not. The same data and the same number of weights have given two
 # very different test errors.
 #
 # The picture suggests two things to measure in a trained network: how smooth it is, and how large
 # its weights are. It proves nothing about either. We made the second network bad on purpose, with a
-# start that nobody would choose, and we changed both things at once. Nor must large weights do
+# start that nobody would choose, and it differs in both respects at once. Nor must large weights do
 # harm: multiply the last layer of the first network by 20, and none of its answers changes.
-#
-# Before we look for an explanation, we should isolate the part of the error that needs one.
 #
 # (jin-figure-1)=
 # ## Figure 1: from the truth to the trained network
 #
-# Fix the shape of the network, and imagine all the functions that it computes as its weights vary.
-# They form the **hypothesis space**. The paper's first figure names four functions.
+# Which part of the error needs explaining? Fix the shape of the network, and imagine all the
+# functions that it computes as its weights vary. They form the **hypothesis space**. The paper's
+# first figure names four functions.
 #
 # :::{admonition} Figure 1 (the three errors)
 # :class: statement
@@ -348,10 +350,10 @@ show("A square pulse and three smooth curves that approximate it")
 # %% [markdown]
 # > The four functions, for 8 hidden units, 15 training points and 40 gradient steps.
 #
-# Read the curves in order. Even the best function in the space rounds off the corners of the truth,
-# since eight smooth curves cannot make a jump. That is the approximation error. The best function
-# on the sample differs from it, because fifteen points do not show exactly where the jumps are. The
-# trained function differs again, because it started from zero and has not yet arrived.
+# Even the best function in the space rounds off the corners of the truth, since eight smooth curves
+# cannot make a jump. That is the approximation error. The best function on the sample differs from
+# it, because fifteen points do not show exactly where the jumps are. The trained function differs
+# again, because it started from zero and has not yet arrived.
 #
 # The distance from the truth to the trained function is only about half the sum of the three parts.
 # As in the sketch, the arrows point in different directions, so their sum is just an upper bound on
@@ -375,10 +377,6 @@ by_width = np.array([mean_errors(width=width) for width in widths])
 by_size = np.array([mean_errors(n=n) for n in sizes])
 by_length = np.array([mean_errors(steps=steps) for steps in lengths])
 
-print("approximation, by units:  ", *(f"{e:.2f}" for e in by_width[:, 0]))
-print("generalization, by points:", *(f"{e:.2f}" for e in by_size[:, 1]))
-print("optimization, by steps:   ", *(f"{e:.2f}" for e in by_length[:, 2]))
-print("generalization, by units: ", *(f"{e:.2f}" for e in by_width[:, 1]))
 for errors in (by_width[:, 0], by_size[:, 1], by_length[:, 2]):
     assert changed or errors[-1] < errors[0] / 2
 assert changed or by_width[-1, 1] > by_width[0, 1]
@@ -405,12 +403,14 @@ show("Three panels, in each of which a different error falls")
 # %% [markdown]
 # > The three errors as one thing changes at a time.
 #
-# Each remedy works on its own error, as the first three printed lines show. In the last two panels
-# the approximation error is a level line, since it depends on the hypothesis space alone.
+# Each remedy works on its own error: more units lower the approximation error, more points the
+# generalization error, and more steps the optimization error. In the last two panels the
+# approximation error is a level line, since it depends on the hypothesis space alone.
 #
-# The fourth line shows a price. With many units the generalization error is larger than with few,
-# because the same 60 points must pin down more weights. This trade between the first two errors is
-# the classical picture, and it is why one would expect the network of our puzzle to do badly.
+# The first panel also shows a price. With many units the generalization error is larger than with
+# few, because the same 60 points must pin down more weights. This trade between the first two
+# errors is the classical picture, and it is why one would expect the network of our puzzle to do
+# badly.
 #
 # ## Where the two papers go from here
 #
@@ -449,8 +449,7 @@ show("Three panels, in each of which a different error falls")
 # group. It shows that a network with few layers and [small weights](margins.py), which gets its
 # examples right with room to spare, generalizes however many weights it has.
 #
-# The proofs of both papers lean on a few [tools from probability](tools.py), which we collect when
-# we first need them.
+# The proofs of both papers lean on a few [tools from probability](tools.py).
 #
 # ## What we learned
 #
