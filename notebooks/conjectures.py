@@ -61,14 +61,9 @@ changed = note_if_changed((scale, seed) != ("stored", 0))
 # %% [markdown]
 # ## What the paper conjectures
 #
-# The conditions speak of three quantities that we know by now.
-#
-# - The [largest loss](bounds.py#jin-theorem-3-2) $L_f^{\max}$ in the training set. *Every* training
-#   point gets a probability of at least $e^{-L_f^{\max}}$ for its label.
-# - The [empirical gap](label_sets.py#gap-from-above) $\delta_{\mathcal T}$, the least distance
-#   between two training points with different labels.
-# - The [smoothness](smoothness.py#jin-definition-2-16) $\delta_f(\epsilon)$, the least distance
-#   between any two inputs at which one of the network's probabilities differs by $\epsilon$.
+# The conditions speak of the [largest loss](bounds.py#jin-theorem-3-2) $L_f^{\max}$ in the training
+# set, the [empirical gap](label_sets.py#gap-from-above) $\delta_{\mathcal T}$ and the
+# [smoothness](smoothness.py#jin-definition-2-16) $\delta_f(\epsilon)$.
 #
 # (jin-section-5)=
 # :::{admonition} Section 5 (two conjectures)
@@ -86,10 +81,10 @@ changed = note_if_changed((scale, seed) != ("stored", 0))
 #
 # The first condition says that the network *fits*: every training point gets more than half of the
 # probability. In the second, the letter $c$ is a level of confidence, not the constant of the
-# conclusion; we take $c = 1/2$ and $L = L_f^{\max}$, as the paper's main theorem does (Section 5
-# also allows the mean loss for $L$, which we do not test). Then
-# $e^{-L} - c$ is the probability that the worst training point has to spare, and $\delta_f$ of it
-# is a distance that we can walk from any training point without changing the answer.
+# conclusion; we take $c = 1/2$ and $L = L_f^{\max}$, as the paper's main theorem does. (Section 5
+# also allows the mean loss for $L$, which we do not test.) Then $e^{-L} - c$ is the network's
+# reserve of confidence, and $\delta_f$ of it is a distance that we can walk from any training point
+# without changing the answer.
 #
 # By [Theorem 3.3](bounds.py#jin-theorem-3-3), that distance is at most $\delta_{\mathcal T}/2$. The
 # sign $\asymp$, "of the same order as", asks that it be not far below this limit: the network is
@@ -103,8 +98,8 @@ changed = note_if_changed((scale, seed) != ("stored", 0))
 #
 # ## One task, by hand
 #
-# We return to the small task with four classes of digits and 150 training pictures. Before any
-# training, the second conjecture names the error.
+# We return to [the small task](new_tasks.py) with four classes of digits and 150 training pictures.
+# Before any training, the second conjecture names the error.
 
 # %%
 task = make_task("digits", classes=4, limit=150, pool=1, wrong=0.0, seed=seed)
@@ -138,7 +133,7 @@ own_probability = predict(model, x).softmax(1)[np.arange(len(y)), y]
 max_loss = -own_probability.min().log().item()
 error = error_rate(model, x_test, y_test)
 print(f"largest loss {max_loss:.2f}, against ln 2 = {np.log(2):.2f}")
-print(f"test error {error:.3f}")
+print(f"test error {error:.3f}, or {error * len(y_test):.0f} of {len(y_test)}")
 assert changed or max_loss < np.log(2)
 
 # %% [markdown]
@@ -149,17 +144,16 @@ assert changed or max_loss < np.log(2)
 
 # %%
 gap = cdist(x, x)[y[:, None] != y].min()
-to_spare = np.exp(-max_loss) - 1 / 2
+to_spare = np.exp(-max_loss) - 1 / 2  # the reserve
 delta_f = inverse_modulus(model, to_spare, starts=x)
-print(f"gap {gap:.2f}")
 print(f"delta_f / gap: {delta_f.lower / gap:.2f} to {delta_f.upper / gap:.2f}")
 assert changed or delta_f.lower >= 0.05 * gap
 assert changed or abs(error - law(4, cover.cover_complexity)) < 0.01
 
 # %% [markdown]
 # Even the lower end is above 0.05, which proves the network smooth. Both conditions hold, and the
-# test error is close to the conjectured one. But it stands for only a handful of mistakes, so again
-# we need many tasks.
+# test error is close to the conjectured one. But that error is only a handful of mistakes, so we
+# need many tasks.
 #
 # ## Where the conditions hold
 #
@@ -169,7 +163,7 @@ assert changed or abs(error - law(4, cover.cover_complexity)) < 0.01
 show_code(measure_conditions)
 
 # %% [markdown]
-# On our small task it finds what we found.
+# We check that it agrees with us on the small task.
 
 # %%
 found = measure_conditions(task, seed)
@@ -182,11 +176,10 @@ by_hand = {
 }
 for name, value in by_hand.items():
     assert np.isclose(found[name], value, rtol=1e-3)
-    print(f"{name}: {found[name]:.2f}")
 
 # %% [markdown]
 # We ran it on [our tables and variants](new_tasks.py#many-tasks), except those with wrong labels,
-# and on at most 300 training points of each. So few points have a CC of their own, so we screen the
+# and on at most 300 training points of each. A smaller sample has another CC, so we screen the
 # tasks afresh: one is dropped if its CC is infinite or negative, or if a single column gives the
 # label away. Then we sort the rest by the conditions.
 
@@ -242,6 +235,8 @@ show(
     "Measured against conjectured error for the tasks that meet both conditions",
     run_of("conditions", scale),
 )
+assert changed or smooth.error.median() < 0.1  # most are easy
+assert changed or not smooth.source.str.startswith("cifar").any()
 
 # %% [markdown]
 # > The tasks that meet both conditions, each with the 95% interval of its test error. The grey band
@@ -252,7 +247,8 @@ show(
 #
 # We compare three predictors of the error. The first conjecture leaves $c(K)$ open, so we give it
 # the constant that suits it best for each $K$. The second conjecture is the law as it stands. Their
-# rival ignores CC, and answers with the middle error of the tasks with the same $K$.
+# rival is a constant, which ignores CC and answers with the median error of the tasks with the same
+# $K$.
 
 
 # %%
@@ -304,31 +300,30 @@ for name, own, predictor in [
     uncapped[name] = miss_of(own, partial(predictor, cap=False))
     constant[name] = mean_miss(own, by_a_constant)
     print(f"{name} conjecture: {len(own)} tasks, {own.source.nunique()} sources")
-    print(f"  the formula     {miss[name]:.3f}")
-    print(f"  without the cap {uncapped[name]:.3f}")
-    print(f"  a constant      {constant[name]:.3f}")
+    print(f"  capped   {miss[name]:.3f}")
+    print(f"  uncapped {uncapped[name]:.3f}")
+    print(f"  constant {constant[name]:.3f}")
 
 capped = smooth[by_the_law(smooth, cap=False) > by_the_law(smooth)]
 for r in capped.itertuples():
     as_printed = law(r.classes, r.cover_complexity, cap=False)
-    print(f"capped: {r.source}\n  formula {as_printed:.2f}, error {r.error:.2f}")
+    print(f"the cap acts on {r.source}")
+    print(f"  formula {as_printed:.2f}, error {r.error:.2f}")
 
 assert changed or (len(capped) == 1 and uncapped["second"].includes(0.1))
 assert changed or miss["second"].value < constant["second"]
 assert changed or constant["second"] < uncapped["second"].value <= 0.1
-assert changed or smooth.error.median() < 0.1
-assert changed or not smooth.source.str.startswith("cifar").any()
 
 # %% [markdown]
 # With the cap, the misses are small. It acts on one task, named in the last lines, and that task
 # matters: without the cap the second conjecture still meets the rule, but it misses by more than a
 # constant does, and its interval reaches past the limit.
 #
-# Look also at the rivals in the verdicts below: CC shuffled among the tasks with the same $K$ often
-# meets the rule too. The figure shows why. The conditions leave few tasks, and most of those are
-# easy, so that any small prediction is about right. A test that could tell would need many hard
-# tasks on which a network fits and stays smooth. CIFAR is hard, but none of our networks on it is
-# proved smooth.
+# But small misses prove little here. As the verdicts below will find, CC shuffled among the tasks
+# with the same $K$ often meets the rule too. The figure shows why. The conditions leave few tasks,
+# and most of those are easy, so that any small prediction is about right. A test that could tell
+# would need many hard tasks on which a network fits and stays smooth. CIFAR is hard, but none of
+# our networks on it is proved smooth.
 #
 # One function, folded below, judges both conjectures. It also asks whether the result depends on
 # where we drew the line for smoothness.
@@ -438,8 +433,9 @@ for limit in (0.025, 0.05, 0.1):
     own = smooth_tasks(limit)
     if len(own):
         formula, rival = mean_miss(own, by_the_law), mean_miss(own, by_a_constant)
-        print(f"limit {limit}: {len(own)} tasks, mean error {own.error.mean():.3f}")
-        print(f"  the formula misses by {formula:.3f}, a constant by {rival:.3f}")
+        print(f"limit {limit}: {len(own)} tasks")
+        print(f"  mean error {own.error.mean():.3f}")
+        print(f"  misses: law {formula:.3f}, constant {rival:.3f}")
         assert changed or max(formula, rival) <= 0.1
 
 loose, strict = smooth_tasks(0.025), smooth_tasks(0.1)

@@ -19,8 +19,8 @@
 #
 # Here $\delta_f$ is the [smoothness](smoothness.py#jin-definition-2-16) and $\delta_{\mathcal T}$
 # the [empirical gap](label_sets.py#gap-from-above). If this ratio sank towards 0 with more data,
-# what we gain in cover could be lost again in smoothness. The paper's evidence against that is its
-# Figure 8.
+# what we gain in cover could be lost again in smoothness. Figure 8 is the paper's evidence that it
+# does not sink.
 #
 # After this chapter you can say what that figure shows, why a level mean is not yet a lower bound,
 # and how to test an assumption of the form "a suitable network exists". The symbols are in the
@@ -102,7 +102,7 @@ for n in (5, 10, 20):
 # ## Figure 8, as the authors drew it
 #
 # The figure follows three networks from 5 training points to 1,000, with 50 runs at each size. We
-# draw it first by the authors' own reading, the one on the grid.
+# draw it by the authors' own reading, the one on the grid.
 
 # %%
 kappa = results("kappa", scale)
@@ -123,13 +123,14 @@ show("On the grid, the mean ratio changes little with more data", source)
 
 # %%
 means = runs.groupby("n")[["ratio", "certified_ratio"]].mean()
+means.columns = ["grid", "certified"]
 print(means.round(2))
-mean = means.certified_ratio
+mean = means.certified
 delta_f = mean / (means.index - 1)
 power = np.polyfit(np.log(means.index), np.log(delta_f), 1)[0]
 print(f"delta_f goes like n^{power:.1f}")
 assert changed or mean.iloc[-2:].max() < mean.iloc[0] < mean.max()
-assert changed or (means.ratio[1000] > mean[1000] + 0.04 and -1.2 < power < -1)
+assert changed or (means.grid[1000] > mean[1000] + 0.04 and -1.2 < power < -1)
 
 # %% [markdown]
 # The grid flatters the large training sets. The certified mean has a hump: it rises at first, and
@@ -174,15 +175,15 @@ table(pd.DataFrame(columns), source, formats="+.4f")
 by_width = trends(figure_runs(kappa, "7B"), "width", of="certified_ratio")
 limits = by_width.droplevel("n").loc[certified.index.get_level_values(0)]
 for layers, row in limits.drop_duplicates().iterrows():
-    print(f"width, at depth {layers}: {Estimate(*row):+.4f}")
+    print(f"depth {layers}: {Estimate(*row):+.4f}")
 apart = (certified.low.values > limits.high) | (certified.high.values < limits.low)
 assert changed or apart.tolist() == [False, True, True]
 assert changed or certified.high.iloc[0] < 0
 
 # %% [markdown]
 # Set these beside the table's certified slopes. With four hidden layers, $n$ clearly matters less
-# than the width. With two, the ratio declines with $n$, since that interval leaves out 0, and we
-# cannot tell this decline from the one with the width, which the paper counts as an effect.
+# than the width. With two, the ratio does decline with $n$, and we cannot tell this decline from
+# the one with the width, which the paper counts as an effect.
 #
 # (no-kappa)=
 # ## From a level mean to a lower bound
@@ -197,7 +198,8 @@ assert changed or certified.high.iloc[0] < 0
 # %%
 low = runs[runs.certified_ratio < TRIAL_KAPPA]
 least = round_down(runs.certified_ratio.min(), 4)
-print(f"{len(low)} of {len(runs):,} runs are low; the least is {least}")
+print(f"{len(low)} of {len(runs):,} runs are low")
+print(f"the least ratio is {least}")
 assert not (runs.certified_ratio > 0.5).any()  # Theorem 3.3
 assert changed or (low.n >= 500).mean() > 0.5
 
@@ -212,6 +214,7 @@ axes.loglog(means.index, grid_step, ":", color=GREY, label="one grid step")
 axes.set(xlabel="training points", ylabel=r"certified $\delta_f / \delta_T$")
 axes.legend(loc="lower center")
 show("Most runs lie near the mean, but a tail lies far below it", source)
+assert changed or (low.certified_ratio < (low.n - 1) / 9999).any()
 
 # %% [markdown]
 # > Each dot is one run of Figure 8 under the authors' rule, moved a little sideways. The scale is
@@ -240,7 +243,7 @@ result, history = carry_on(
     setting, worst.seed, target=np.inf, max_steps=worst.steps + 600, device="cpu"
 )
 reported = round_down(result["certified_ratio"], 3)
-print(f"the rule stopped at step {result['steps']}, with {reported:.3f}")
+print(f"stopped at step {result['steps']}, ratio {reported:.3f}")
 assert changed or reported < TRIAL_KAPPA <= result["best_lower"]
 
 # %% tags=["hide-input"]
@@ -256,8 +259,8 @@ show("The ratio wobbles near zero, where the rule stops, and then climbs")
 # > One low run, trained on past the authors' stop.
 #
 # The network had only just fitted its last point when the rule stopped it. Its reserve of
-# confidence was still tiny, and a small wobble counted as the fall. Later checkpoints pass with
-# ease. This was a fault of the stopping rule, and says nothing against Equation 4.
+# confidence was still tiny, and a small wobble counted as the fall. Later checkpoints pass. This
+# was a fault of the stopping rule, and says nothing against Equation 4.
 #
 # ### Every low run, by its best checkpoint
 #
@@ -273,12 +276,12 @@ every["best"] = np.fmax(every.certified_ratio, every.best_lower)
 tested = every[~every.low | every.best_lower.notna()]
 passes = tested.best >= TRIAL_KAPPA
 extra = (tested.best_step - tested.steps)[tested.low & passes].clip(lower=0)
-print(f"{passes.sum():,} of {len(tested):,} runs pass: {share_of(passes):.1%}")
+print(f"{passes.sum():,} of {len(tested):,} runs pass")
 print(f"extra steps: median {extra.median():.0f}, at most {extra.max():.0f}")
 assert changed or (passes.sum() == len(runs) and extra.median() <= 50)
-assert (TRIAL_KAPPA, PATIENCE) == (0.05, 1000)  # as the text says
 
 # %% tags=["remove-input"]
+assert (TRIAL_KAPPA, PATIENCE) == (0.05, 1000)  # as the text says
 counts = {"Runs": 1, "Low at the stop": every.low}
 counts["Low at their best"] = every.best < TRIAL_KAPPA
 by_size = pd.DataFrame(counts).groupby(every.n).sum()
@@ -288,7 +291,7 @@ table(by_size.reset_index(), run_of("kappa_best", scale))
 # > How many runs are below our trial $\kappa$ when the authors' rule stops, and at their best
 # > checkpoint. A run would be given up after 1,000 steps without a new best.
 #
-# Every low run passes in the end, most of them within a few dozen steps of the authors' stop. We
+# Every low run passes in the end, typically within a few dozen steps of the authors' stop. We
 # ended each run as soon as it passed, so a higher $\kappa$ may well hold.
 #
 # ### What this does not show
@@ -307,8 +310,9 @@ table(by_size.reset_index(), run_of("kappa_best", scale))
 # We judge the figure, the abstract's word "insensitive", and Equation 4. For the figure, we compare
 # our means with the authors' [as for Figure 7](network_size.py#verdict-jin-figure-7). For
 # "insensitive" the paper names no number, but it draws a contrast with the width, so we keep that
-# yardstick. The last two rules must be able to notice a decline. Their rival is therefore a ratio
-# that sinks like $1/\sqrt n$, and has no positive lower bound at all.
+# yardstick. The last two rules must be able to notice a decline, so their rivals are ratios that
+# sink like $1/\sqrt n$. Our sizes go far enough for such a ratio to sink below the trial $\kappa$,
+# even from the best possible start.
 
 
 # %%
@@ -317,10 +321,8 @@ def insensitive(by_n, by_width):  # each network is set against its own depth
     return all(abs(s) < limits[depth] for (depth, _), s in by_n.slope.items())
 
 
-close = close_to_printed(points, points["mean"])
 sunk = trends(runs.assign(ratio=runs.certified_ratio * np.sqrt(5 / runs.n)), "n")
 sinking = 0.5 * np.sqrt(5 / tested.n)  # from the best possible ratio at n = 5
-print(f"{close.sum()} of {len(points)} means are close to the authors'")
 print(f"the rival sinks to {sinking.min():.3f}")
 assert changed or TRIAL_KAPPA / 2 < sinking.min() < TRIAL_KAPPA
 
@@ -337,9 +339,9 @@ assert changed or TRIAL_KAPPA / 2 < sinking.min() < TRIAL_KAPPA
 # a decline counts as insensitive is a choice that the paper leaves open.
 #
 # **Equation 4.** The rival is as smooth as Theorem 3.3 allows on five points, and sinks from there.
-# Our sizes go far enough to catch it. A much slower decline would escape this experiment, as it
-# would any other of a finite size. The trial $\kappa$ is our choice, made with the runs in view:
-# one half as high would let the rival pass too, and a higher one is untested.
+# A much slower decline would escape this experiment, as it would any other of a finite size. The
+# trial $\kappa$ is our choice, made with the runs in view: half of it would let the rival pass too,
+# and a higher one is untested.
 # :::
 #
 # (verdict-jin-figure-8)=
@@ -354,6 +356,9 @@ assert changed or TRIAL_KAPPA / 2 < sinking.min() < TRIAL_KAPPA
 # %% tags=["hide-input"]
 planned = (published.figures_7_8().figure == "8").sum()
 assert planned == 24
+close = close_to_printed(points, points["mean"])
+levels = np.linspace(0, 0.5, 501)
+assert changed or any(close_to_printed(points, a).mean() >= 0.75 for a in levels)
 incomplete = planned - (points.runs >= 50).sum()
 verdict(
     "jin",
@@ -378,6 +383,7 @@ verdict(
 
 # %% tags=["hide-input"]
 steepest = Estimate(*certified.loc[certified.slope.abs().idxmax()])
+assert changed or -0.012 < steepest.value == certified.slope.iloc[0] < -0.01
 their_width = trends(printed_runs("7B"), "width")
 theirs_miss = not insensitive(their_corrected, their_width)
 verdict(
@@ -429,10 +435,10 @@ verdict(
 # ## What we learned
 #
 # As the data pins the boundary down, a trained network steepens about in step with it, so the ratio
-# changes little, though by the certified reading it sinks somewhat on the largest training sets. A
-# mean can hide a tail, a grid can hide it too, and a stopping rule can make one; a claim that
-# something *exists* has to be judged by the best checkpoint. It remains to ask what all this
-# [guarantees on real data](usefulness.py).
+# changes little, though by the certified reading it sinks somewhat on the largest training sets.
+# Some runs fall short of our trial $\kappa$, but only because the rule stops them early: a claim
+# that a suitable network *exists* has to be judged by the best checkpoint. It remains to ask what
+# all this [guarantees on real data](usefulness.py).
 #
 # ## Exercises
 #

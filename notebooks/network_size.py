@@ -8,7 +8,7 @@
 #
 # Is a larger network a rougher one? A network with more units *can* make sharper turns, but it does
 # not follow that training will make it do so. This matters, for
-# [Theorem 3.2](bounds.py#jin-theorem-3-2) knows nothing of a network's size except through its
+# [Theorem 3.2](bounds.py#jin-theorem-3-2) sees a network's size only through its
 # [smoothness](smoothness.py#jin-definition-2-16) $\delta_f$.
 #
 # To compare different problems, the paper divides $\delta_f$ by the
@@ -162,14 +162,16 @@ show_code(run_seeds, FirstFall)
 show_code(draw_ensemble, polyline_of, on_the_grid)
 
 # %% [markdown]
-# For our seed, `run_seeds` should report the orange dot. Then let us compare that network with one
-# three times as deep, on ten problems each.
+# For our seed, `run_seeds` reports the orange dot, and stops one check after it.
 
 # %%
 (run,) = run_seeds(setting, [seed], device="cpu")
 print(f"ratio {run['ratio']:.2f}, stopped at step {run['steps']}")
 if len(falls):  # our 400 steps by hand were enough
     assert np.isclose(run["ratio"], until_the_fall.max())
+
+# %% [markdown]
+# Now let us compare that network with one three times as deep, on ten problems each.
 
 # %%
 seeds = range(seed, seed + 10)
@@ -208,8 +210,7 @@ show("The ratio falls steeply with depth, in our runs and the authors'", source)
 
 # %% [markdown]
 # > Figure 7A: the ratio against depth. The band is one standard deviation of single runs. Bars are
-# > two **standard errors** of our mean: a standard error is that deviation divided by the square
-# > root of the number of runs. The authors' means are from their published outputs.
+# > two standard errors of our mean. The authors' means are from their published outputs.
 
 # %% tags=["hide-input"]
 beside_the_paper(by_width, "width", "{hidden_layers} hidden layers")
@@ -217,6 +218,9 @@ show("The ratio falls slowly with width, in our runs and the authors'", source)
 means = points.groupby(["hidden_layers", "width"])["mean"].first()
 assert changed or means[9, 200] < means[1, 200] / 5
 assert changed or means[2, 5000] < means[2, 20] < means[2, 100]
+assert changed or all(means[3, w] > means[1, w] - 0.05 for w in (50, 100, 200))
+scatter = figure_runs(kappa, "7B").groupby(SETTING).ratio.std().median()
+assert changed or round(scatter, 1) == 0.1  # for Exercise 1
 
 # %% [markdown]
 # > Figure 7B: the ratio against width, drawn in the same way.
@@ -231,7 +235,8 @@ assert changed or means[2, 5000] < means[2, 20] < means[2, 100]
 # a straight line to the single runs' ratios against the base-2 logarithm of the depth or the width.
 # Its slope is the change for each doubling, on average over the range. (The curves are not
 # straight: going from one hidden layer to two or three costs next to nothing, and the fall comes
-# after that.) Brackets after a number hold its 95% confidence interval, over the independent runs.
+# after that.) We print the mean cost of a doubling over the three panels, with its 95% confidence
+# interval.
 
 # %%
 deep_runs, wide_runs = figure_runs(kappa, "7A"), figure_runs(kappa, "7B")
@@ -239,8 +244,8 @@ depth, width = trends(deep_runs, "hidden_layers"), trends(wide_runs, "width")
 their_depth = trends(printed_runs("7A"), "hidden_layers")
 their_width = trends(printed_runs("7B"), "width")
 depth_cost, width_cost = average_cost(depth), average_cost(width)
-print(f"doubling the depth costs {depth_cost:.3f}")
-print(f"doubling the width costs {width_cost:.3f}")
+print(f"depth costs {depth_cost:.3f}")
+print(f"width costs {width_cost:.3f}")
 assert changed or round(depth_cost.value / width_cost.value) == 6
 
 # %% tags=["remove-input"]
@@ -287,16 +292,15 @@ assert changed or (steps.iloc[0].min() > 200 and steps.min().min() <= 40)
 # unseen between two checks.
 #
 # So Figure 7 shows that larger networks come out less smooth *under this recipe*. It cannot tell
-# how much of that is due to size itself, and how much to the larger steps. It certainly does not
-# show that a large network *cannot* be smooth, as Exercise 2 makes plain.
+# how much of that is due to size itself, and how much to the larger steps. Nor does it show that a
+# large network *cannot* be smooth: see Exercise 2.
 #
 # ## Do we agree with the paper?
 #
-# Since the authors have published the outputs behind their figure, we can compare numbers rather
-# than pictures. Their random problems are not ours, so two means of 50 runs will differ by chance.
-# How much? For the difference of two independent means, the two standard errors add in squares.
-# Chance alone seldom makes the difference larger than three times this *combined* standard error,
-# and our rule asks for nine points in ten to be that close.
+# The authors' random problems are not ours, so their mean of 50 runs and ours will differ by
+# chance. How much? If the two standard errors are $s_1$ and $s_2$, that of the difference is
+# $\sqrt{s_1^2 + s_2^2}$. Chance alone seldom makes the difference larger than three times this
+# *combined* standard error, and our rule asks for nine points in ten to be that close.
 
 # %% tags=["remove-input"]
 show_code(close_to_printed, matches_figure)
@@ -307,13 +311,8 @@ print(f"{close.sum()} of {len(points)} points are that close")
 
 # %% [markdown]
 # :::{dropdown} The empty rivals
-# A rule that any numbers could meet would show nothing. So the first verdict also tries its rule on
-# two rivals that know nothing about size: the best single number for all points, and our own means
-# dealt out to the settings at random.
-#
-# The second claim fixes the signs of the six slopes and their order, so that is its rule. If size
-# made no difference, they would seldom all come out right, as the verdict shows by shuffling the
-# runs. A random rival counts as passing if it meets a rule in more than 5% of 1,000 tries.
+# Two rivals know nothing about size: the best single number for all points, and our own means dealt
+# out to the settings at random.
 # :::
 #
 # (verdict-jin-figure-7)=
@@ -339,8 +338,9 @@ verdict(
 )
 
 # %% [markdown]
-# The paper's abstract goes beyond the single points, and speaks of the trend. Here is that claim as
-# a test of the six slopes, which we also try on runs whose ratios are shuffled.
+# The paper's abstract goes beyond the single points, and speaks of the trend. That claim fixes the
+# signs of the six slopes and their order, so that is its rule. The empty rival is our runs with
+# their ratios shuffled, as if size made no difference.
 
 
 # %%
@@ -356,7 +356,6 @@ tries = [
     as_claimed(shuffled(deep_runs, "hidden_layers"), shuffled(wide_runs, "width"))
     for _ in range(1000)
 ]
-print(f"shuffled runs pass in {sum(tries)} of {len(tries)} tries")
 
 # %% [markdown]
 # (verdict-jin-abstract-larger-networks-are-less-smooth)=

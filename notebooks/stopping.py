@@ -58,7 +58,7 @@ changed = note_if_changed((scale, seed, c) != ("stored", 0, 0.9))
 #
 # We start small, with scikit-learn's digits. `epoch_history`, the
 # [function behind Figure 6](training.py#jin-figure-6), trains a network and measures it after each
-# pass through the data. From that we form $\Delta_f$: the reserve of confidence, divided by the
+# epoch. From that we form the stand-in $\Delta_f$: the reserve of confidence, divided by the
 # product of the layers' spectral norms.
 
 
@@ -71,7 +71,6 @@ def with_stand_in(runs, c=0.9):
 digits = load_table("digits", seed)
 history = epoch_history(digits, epochs=60, seed=seed, batch_size=100, device="cpu")
 curve = with_stand_in(history.set_index("epoch"), c).smoothness
-print(f"positive at {(curve > 0).sum()} of {len(curve)} epochs")
 
 # %% [markdown]
 # "Stop when it begins to fall" can be read in two ways. Taken to the letter, we stop at the **first
@@ -120,8 +119,7 @@ else:
 assert changed or stopper.best_check + 1 == peak(curve)
 
 # %% [markdown]
-# The stopper should have seen the same curve. And we can work out $\Delta_f$ by hand for the
-# network that it has left us with, which should be the record.
+# Did it restore the record? We work out $\Delta_f$ by hand for the network that we are left with.
 
 # %%
 with torch.no_grad():
@@ -148,20 +146,20 @@ show("A curve that rises from zero to a broad peak")
 # > $\Delta_f$ on the small digits, with the epoch that each reading of the rule picks.
 #
 # The curve wobbles a little, and the first fall is one such wobble, some way before the peak. The
-# stopper's patience carries it past that. The rule is easy to use, then. To learn whether it is any
-# good we need more test points than these digits have, and more than one run.
+# stopper's patience carries it past that. To learn whether the rule is any good we need more test
+# points than these digits have, and more than one run.
 #
 # (stopping-on-mnist)=
 # ## What stopping does to the test loss
 #
-# We begin with the authors' own measure. By overfitting the paper means that the
-# *test loss* turns upward, and it speaks of data whose labels are correct. So we go back to the
-# runs of Figures [5](training.py#jin-figure-5) and [6](training.py#jin-figure-6), and ask what test
-# loss each rule would have left us with. On the toy problems that loss
-# [includes the buffer](training.py#soft-labels), and the rule watches the certified $\delta_f$. On
-# MNIST it watches $\Delta_f$ with the paper's $c = 0.9$. For comparison we add training to the end,
-# and the best checkpoint in hindsight, which no rule can beat. (In two dimensions the bracket has
-# some width, and a small fall of its lower end need not be a fall of $\delta_f$.)
+# By overfitting the paper means that the *test loss* turns upward, and it speaks of data whose
+# labels are correct. So we go back to the runs of Figures [5](training.py#jin-figure-5) and
+# [6](training.py#jin-figure-6), and ask what test loss each rule would have left us with. For
+# comparison we add training to the end, and the best checkpoint in hindsight.
+#
+# On the toy problems that loss [includes the buffer](training.py#soft-labels), and the rule watches
+# the certified $\delta_f$. (In two dimensions that is a little below the true one, and can dip when
+# the true one does not.) On MNIST it watches $\Delta_f$ with the paper's $c = 0.9$.
 
 # %%
 toy = results("toy_smoothness", scale).query("n in (20, 400)").set_index("step")
@@ -187,6 +185,7 @@ loss = pd.DataFrame(index=pd.Index(rules, name="Rule"))
 for name, runs in problems.items():
     loss[name] = [picked(runs, rule).test_loss.mean() for rule in rules.values()]
 assert changed or loss["1-D"]["First fall"] > loss["1-D"]["No stopping"]
+assert changed or loss["1-D"]["No stopping"] < 1.2 * loss["1-D"]["Hindsight"]
 source = run_of("mnist_smoothness", scale)
 table(loss.reset_index(), source)
 
@@ -194,10 +193,10 @@ table(loss.reset_index(), source)
 # > The test loss that each rule leaves us with, as a mean over the seeds. The toy problems come
 # > from the experiment `toy_smoothness`.
 #
-# In each column, the last two rows mark out how much there is to gain. The letter of the rule does
-# badly on the 1-D problem, where the first fall is worse than not stopping at all. The smoothness
-# wobbles on its way up, and the rule takes the first wobble for the peak. That will matter again
-# when we [let the training set grow](data_size.py#no-kappa). From here on we use the peak.
+# In each column, the last two rows mark out how much there is to gain. On the 1-D problem, the
+# first fall is worse than not stopping at all: the smoothness wobbles on its way up, and the rule
+# takes the first wobble for the peak. That will matter again when we
+# [let the training set grow](data_size.py#no-kappa). From here on we use the peak.
 #
 # Merely beating the last checkpoint would show little, since any stop in the second half of a run
 # is likely to do that. So we ask what share of the rise, from the least loss to the last, the peak
@@ -213,22 +212,20 @@ shares = {}
 for name, runs in problems.items():
     three = (picked(runs, rules[r]) for r in ("Peak", "No stopping", "Hindsight"))
     shares[name] = bootstrapped(avoided, *(kept.test_loss for kept in three))
-    print(f"{name:5} the peak avoids {shares[name]:.0%} of the rise")
+    print(f"{name:5} peak avoids {shares[name]:.0%}")
 assert changed or min(shares["2-D"].low, shares["MNIST"].low) > 0.8
 assert changed or (shares["1-D"].includes(0.5) and shares["1-D"].high < 0.75)
 
 # %% [markdown]
-# On MNIST and in two dimensions, the peak avoids nearly all of the rise. In one dimension the loss
-# hardly rises at all, so there is little to avoid, and ten seeds leave the share wide open.
+# On MNIST and in two dimensions, the peak avoids nearly all of the rise. In one dimension there is
+# little rise to avoid, and ten seeds leave the share wide open.
 #
 # Did we need to watch each run for that? Let us try a **clock**, which stops a run at the one step
 # where the *other* seeds of its problem have their least mean test loss.
 
 
 # %%
-def stopped_at(
-    losses, rows
-):  # the arguments of `avoided`, given a row for each seed
+def stopped_at(losses, rows):  # kept, end and least, given each seed's stop
     return losses[rows, range(len(rows))], losses[-1], losses.min(axis=0)
 
 
@@ -238,12 +235,12 @@ for name, runs in problems.items():
     others = losses.sum(axis=1, keepdims=True) - losses
     clock[name] = bootstrapped(avoided, *stopped_at(losses, others.argmin(axis=0)))
     histories.append(losses)
-    print(f"{name:5} the clock avoids {clock[name]:.0%} of the rise")
+    print(f"{name:5} clock avoids {clock[name]:.0%}")
 assert changed or all(shares[name].low < clock[name].value for name in clock)
 
 # %% [markdown]
-# The peak does no better than the clock, because the runs of one problem are so much alike. Its
-# merit lies elsewhere: it needs no test loss and no earlier runs, while the clock has to be set
+# The peak is not clearly better than the clock, because the runs of one problem are so much alike.
+# Its merit lies elsewhere: it needs no test loss and no earlier runs, while the clock has to be set
 # anew for each problem, from both.
 #
 # ## The test error, and wrong labels
@@ -321,9 +318,9 @@ assert changed or when[0.2]["peak, c = 0.5"] > 2 * when[0.2]["validation"]
 # get there only by memorizing some of them, even for $c = 0.5$, as Exercise 1 shows. So the rule
 # cannot fire until the harm has begun.
 #
-# To be sure of both findings we compare the rules seed by seed. With true labels we take the change
-# in the error that stopping makes, in percentage points. With wrong ones we take the better value
-# of $c$, and ask how much it gains, as a share of what the validation set gains.
+# To put intervals on both findings we compare the rules seed by seed. With true labels we take the
+# change in the error that stopping makes, in percentage points. With wrong ones we take the better
+# value of $c$, and ask how much it gains, as a share of what the validation set gains.
 
 
 # %%
@@ -341,13 +338,13 @@ def gain(kept):
 
 
 true_peak, wrong_peak = errors(0, "peak, c = 0.9"), errors(0.2, "peak, c = 0.5")
-print(f"change with true labels: {change(true_peak):+.2f} points")
-print(f"gain with wrong labels:  {gain(wrong_peak):.0%}")
+print(f"true labels:  {change(true_peak):+.2f}")
+print(f"wrong labels: {gain(wrong_peak):.0%}")
 assert changed or (change(true_peak).low > 0 and gain(wrong_peak).high < 0.5)
 
 # %% [markdown]
-# Neither is a close call. With true labels the peak clearly *raises* the error, and with wrong ones
-# it makes only a small part of the gain.
+# With true labels the peak clearly *raises* the error, and with wrong ones it makes less than half
+# of the gain.
 #
 # ## One verdict and two answers
 #
@@ -361,15 +358,14 @@ assert changed or (change(true_peak).low > 0 and gain(wrong_peak).high < 0.5)
 # wrong label.
 #
 # To *prevent* the rise of the loss, we ask that the peak avoid more than half of it. That limit is
-# ours, and under one of three quarters the 1-D problem would be a clear miss.
+# ours: had we asked for three quarters, the 1-D problem would be a clear miss.
 #
 # With wrong labels, a stop at almost any epoch gains something, since the error climbs for most of
 # the run. So we ask for nine tenths of what the validation set gains. This limit is set with the
 # runs in view: the peak would miss one half too, but random stops would often meet that, and the
 # test could not tell.
 #
-# The random stop counts as passing if it meets a rule in more than 5% of 1,000 tries. The clock is
-# no empty rival, since it has seen test losses.
+# Here the clock is no empty rival, since it has seen the test losses that the rule does without.
 # :::
 #
 # (verdict-jin-section-5-stop-at-the-peak)=
@@ -379,8 +375,9 @@ assert changed or (change(true_peak).low > 0 and gain(wrong_peak).high < 0.5)
 # **Claim.** Stopping when the smoothness begins to fall prevents overfitting, that is, the rise of
 # the test loss.
 #
-# **Rule.** We read "begins to decrease" as the peak, the maximum over the whole run. On each of the
-# paper's three problems, stopping there avoids more than half of the rise in the mean test loss.
+# **Rule.** We read the paper's "begins to decrease" as the peak, the maximum over the whole run. On
+# each of the paper's three problems, stopping there avoids more than half of the rise in the mean
+# test loss.
 # :::
 
 
@@ -461,11 +458,10 @@ verdict(
 # ## What we learned
 #
 # The rule is about the loss, and where that rises much, the peak avoids most of the rise. It looks
-# for the moment at which more confidence stops being worth the steepness that it costs, and it
-# needs no validation data to do so, though a step that is fixed from earlier test losses does as
-# well. That is of use if you want probabilities that are not overconfident. It does not look at the
-# error, and it presumes that the training labels deserve to be fitted. Where they may not, use a
-# validation set.
+# for the moment at which more confidence stops being worth the steepness that it costs, which is of
+# use if you want probabilities that are not overconfident. A step that is fixed from earlier test
+# losses does as well, but the rule needs no such data. It does not look at the error, and it
+# presumes that the training labels deserve to be fitted. Where they may not, use a validation set.
 #
 # The paper's remaining experiments use the rule for another purpose. They stop at the first fall,
 # and take the value reached as a measure of how smooth a network can get.

@@ -10,10 +10,10 @@
 # # Smoothness during training
 #
 # Is a network at its best when it is smoothest? [Theorem 3.2](bounds.py#jin-theorem-3-2) promises
-# most when the [smoothness](smoothness.py#jin-definition-2-16) $\delta_f$ is largest, but a promise
-# is only a lower bound, and the network's real performance need not follow it. Jin et al. report
-# that it does: as training goes on, $\delta_f$ rises and then falls, and the loss on test points
-# falls and then rises at about the same time.
+# most when the [smoothness](smoothness.py#jin-definition-2-16) $\delta_f$ is largest, but the
+# network's real performance need not follow a lower bound. Jin et al. report that it does: as
+# training goes on, $\delta_f$ rises and then falls, and the loss on test points falls and then
+# rises at about the same time.
 #
 # After this chapter you can explain why $\delta_f$ has a peak, follow it through a training run,
 # and say what its agreement with the test loss does and does not show. As in the
@@ -77,7 +77,7 @@ changed = note_if_changed((scale, seed) != ("stored", 0))
 # network has two hidden layers of 30 ReLU units, which the paper calls three layers. Each step of
 # the optimizer, Adam, uses all the training points. `toy_run`, the
 # [function behind Table 2](bounds.py#jin-table-2), measures the network every ten steps and keeps a
-# copy of it. Its column `lower` is the certified $\delta_f$.
+# copy of it, a *checkpoint*. Its column `lower` is the certified $\delta_f$.
 
 # %%
 problem = interval_problem(20)
@@ -131,26 +131,26 @@ slider(frame, places, "step", start=places.index(peak))
 #
 # To compare this with the test loss, we need a loss for test points that have two correct labels.
 # The paper does not say which it uses. The authors' published program gives such a point the target
-# $(\frac12, \frac12)$, which means that its loss is the mean of the two labels' cross-entropies. We
-# follow it, and also keep the loss on the points outside the buffer, where there is no such choice
-# to make. `toy_run` takes both at each checkpoint, by this function.
+# $(\frac12, \frac12)$, so that its loss is the mean of the two labels' cross-entropies. We follow
+# it, and also keep the loss on the points outside the buffer, where there is no such choice to
+# make. `toy_run` takes both at each checkpoint, by this function.
 
 # %% tags=["remove-input"]
 show_code(on_test_points)
 
 # %%
 moments = {
-    "at the peak": on_test_points(snapshots[peak], problem),
-    "at the end": on_test_points(snapshots[-1], problem),
+    "peak": on_test_points(snapshots[peak], problem),
+    "end": on_test_points(snapshots[-1], problem),
 }
-print(pd.DataFrame(moments).round(3))
+print(pd.DataFrame(moments).drop("accuracy").round(3))
 early, late = moments.values()
 assert changed or late["test_loss"] > early["test_loss"]
 assert changed or late["test_loss_outside"] < early["test_loss_outside"]
 
 # %% [markdown]
-# Compare the first two rows. Between the peak and the end, the loss with the buffer rises, while
-# the loss without it goes on falling. But one run may be an accident, so let us turn to many.
+# Between the peak and the end, the loss with the buffer rises, while the loss outside it goes on
+# falling. But one run may be an accident, so let us turn to many.
 #
 # (jin-figure-5)=
 # ## Figure 5: ten seeds, in one and two dimensions
@@ -162,7 +162,7 @@ assert changed or late["test_loss_outside"] < early["test_loss_outside"]
 
 # %%
 toy = results("toy_smoothness", scale).query("n in (20, 400)")
-ring = ring_problem(20, test_side=2)
+ring = ring_problem(20, test_side=2)  # we need only its training set
 gaps = {1: 0.1, 2: separation_gap(ring.x_train, ring.y_train).distance}
 assert (toy.lower <= toy.dimension.map(gaps) / 2).all()  # Theorem 3.3
 
@@ -190,9 +190,8 @@ show("Smoothness peaks; the test loss turns up only with the buffer", source)
 # > empirical gap, the most that [Theorem 3.3](bounds.py#jin-theorem-3-3) allows.
 #
 # The blue curves have the shape that we predicted, and the orange curves turn upward near their
-# peaks. How near? For each run we find the step of the peak, and the step of the least test loss,
-# with the buffer and outside it. Here are the medians, and the height of the peak as a share of the
-# dotted line.
+# peaks. How near? For each run we find the step of the `peak` and that of the `least` test loss.
+# Here are their medians, and the peak's median `height` as a share of the dotted line.
 
 # %%
 by_run = toy.set_index("step").groupby(["dimension", "seed"])
@@ -203,7 +202,7 @@ turns = by_run.agg(
     end=("steps", "first"),
     height=("lower", "max"),
 )
-medians = turns.groupby("dimension").median()
+medians = turns.groupby("dimension")[["peak", "least", "height"]].median()
 medians["height"] /= pd.Series(gaps) / 2
 print(medians.round(2))
 assert changed or (medians.least > medians.peak).tolist() == [True, False]
@@ -232,8 +231,8 @@ assert changed or excess.between(0, 0.2).all()
 #
 # A test loss that turns upward is the textbook sign of *overfitting*: the network improves on its
 # training points at the expense of new ones. But look at the green curves, which leave out the
-# buffer. In how many runs are they still falling at the last step? And how accurate is the worst
-# run by then, on all the test points?
+# buffer. How many of them are at their least at the last step? And how accurate is the worst run by
+# then, on all the test points?
 
 # %%
 still_falling = turns.least_outside == turns.end
@@ -243,28 +242,28 @@ print(f"worst accuracy: {worst:.1%}")
 assert changed or (still_falling.all() and worst == 1)
 
 # %% [markdown]
-# In the end these networks make no mistakes on the test points, and outside the buffer their loss
-# is then at its least. So the rise comes from the buffer, where no answer can be wrong. Against the
-# target $(\frac12, \frac12)$, a confident network pays a growing loss for a right answer. In effect
-# that part of the loss measures how steeply the network crosses the buffer, which is close to what
-# $\delta_f$ measures. It is no great surprise that the two turn at about the same time.
+# All of them, and no run makes a mistake. So the rise comes from the buffer, where no answer can be
+# wrong. Against the target $(\frac12, \frac12)$, a confident network pays a growing loss for a
+# right answer. In effect that part of the loss measures how steeply the network crosses the buffer,
+# which is close to what $\delta_f$ measures. It is no great surprise that the two turn at about the
+# same time.
 #
 # (jin-figure-6)=
 # ## Figure 6: handwritten digits
 #
-# The labels of MNIST, a set of handwritten digits, have no such buffer, which makes it the more
-# telling test. But its images have 784 pixels, and $\delta_f$ cannot be found by search. The paper
-# makes two replacements. For $\delta_f$ it takes the lower bound of
-# [Equation 3](smoothness.py#jin-equation-3), without softmax's constant. And for the largest loss,
-# which a single odd image can dominate, it takes the mean training loss $L$. The result is
+# MNIST has no such buffer, which makes it the more telling test. But its images have 784 pixels,
+# and $\delta_f$ cannot be found by search. The paper makes two replacements. For $\delta_f$ it
+# takes the lower bound of [Equation 3](smoothness.py#jin-equation-3), without softmax's constant.
+# And for the largest loss, which a single odd image can dominate, it takes the mean training loss
+# $L$. The result is
 #
 # $$
 # \Delta_f = \frac{e^{-L} - c}{\|W_1\|_2 \cdots \|W_l\|_2}.
 # $$
 #
-# This is again a reserve divided by a steepness. With the mean loss in it, no theorem covers it, so
-# it is a quantity to be tried rather than a guarantee. The paper takes $c = 0.9$, on the ground
-# that MNIST is easy.
+# This is again a reserve divided by a steepness. We call it the **stand-in** for $\delta_f$. With
+# the mean loss in it, no theorem covers it, so it guarantees nothing. The paper takes $c = 0.9$, on
+# the ground that MNIST is easy.
 #
 # The network has two hidden layers of 100 units, and trains for 100 **epochs**, or passes through
 # the 55,000 training images. The paper gives no batch size here, so we take the 300 of its other
@@ -287,20 +286,20 @@ def stand_in(history, c):  # Delta_f
 digits = load_table("digits", seed)
 small = epoch_history(digits, epochs=60, seed=seed, batch_size=100, device="cpu")
 small["Delta_f"] = stand_in(small, c=0.9)
-decimals = {"epoch": 0, "train_loss": 3, "spectral_product": 1, "Delta_f": 5}
-every_tenth = small.loc[small.epoch % 10 == 0, list(decimals)]
-print(every_tenth.round(decimals).to_string(index=False))
+print("epoch      L  product   Delta_f")
+for row in small[small.epoch % 10 == 0].itertuples():
+    print(
+        f"{row.epoch:5}{row.train_loss:7.3f}"
+        f"{row.spectral_product:9.1f}{row.Delta_f:10.5f}"
+    )
 assert changed or 0 < small.Delta_f.iloc[-1] < small.Delta_f.max()
 
 # %% [markdown]
 # The loss soon has little left to lose, while the product of norms keeps growing. So $\Delta_f$
 # rises and falls, for the same reason as $\delta_f$ did. We have stored the same history on MNIST,
-# for twenty seeds. The first ten suggested the rule that we shall judge by, and the second ten,
-# which were run after it was fixed, test it.
-#
-# All that follows is about the second ten. For each of them we find the epoch of the peak, of the
-# least test loss and of the least test *error*, which is the share of test images that are answered
-# wrongly.
+# for twenty seeds. The first ten suggested the rule that we shall judge by, so we show the second
+# ten, which were run after it was fixed. For each we find the epoch of the peak, of the least test
+# loss and of the least test *error*, the share of wrong answers.
 
 # %%
 mnist = results("mnist_smoothness", scale).query("wrong == 0 and held_out == 0")
@@ -366,9 +365,8 @@ for c, epoch in peaks.items():
 assert changed or (peaks.is_monotonic_increasing and peaks.max() > 10 * peaks.min())
 
 # %% [markdown]
-# The higher $c$ is, the longer the reserve takes to build up, and the later the peak. So by the
-# choice of $c$ one can move the peak over much of the early training. The paper's value fits, but a
-# good part of the agreement lies in having chosen it.
+# The higher $c$ is, the longer the reserve takes to build up, and the later the peak. The paper's
+# value fits, but a good part of the agreement lies in having chosen it.
 #
 # ### The same ratio, upside down
 #
@@ -391,12 +389,12 @@ assert changed or (peaks.is_monotonic_increasing and peaks.max() > 10 * peaks.mi
 # **turn together** if both turn before the end, and neither step is more than twice the other. (A
 # least value at the very last step is no turning point, since the curve may still be falling.)
 #
-# That alone is a weak test. The runs of one problem are much alike, so a clock that always names
-# the same step may lie near the least loss in most of them. On the toy problems we therefore ask
-# for more: a run whose loss turns late should also peak late. We fit a line through the runs of
-# each problem, with the logarithm of the peak's step against that of the least loss's step. Its
-# slope is 1 if the two are in proportion, and 0 if they are unrelated. Brackets after a number hold
-# its 95% confidence interval, over the seeds.
+# That alone is a weak test. The runs of one problem are much alike, so a *clock*, which always
+# names their median step of least loss, may be near it in most of them. On the toy problems we
+# therefore ask for more: a run whose loss turns late should also peak late. We fit a line through
+# the runs of each problem, with the logarithm of the peak's step against that of the least loss's
+# step. Its slope is 1 if the two are in proportion, and 0 if they are unrelated. Brackets after a
+# number hold its 95% confidence interval, over the seeds.
 
 
 # %%
@@ -424,8 +422,6 @@ print(f"slope in 1-D: {in_1d:.2f}")
 print(f"slope in 2-D: {in_2d:.2f}")
 assert changed or (follows(turns.peak) and near_clock.sum() == near_peak.sum())
 assert changed or (in_1d.includes(1) and in_2d.includes(1))
-assert changed or (turns.least / turns.peak).between(0.8, 1.25).mean() < 0.5
-assert changed or (turns.least == turns.end).sum() == 1
 
 # %% [markdown]
 # The clock is near the least loss as often as the peak is. But both slopes are near 1, and clear of
@@ -435,10 +431,7 @@ assert changed or (turns.least == turns.end).sum() == 1
 # The paper gives no tolerance. The generous factor of 2 is set with our runs in view: under a
 # factor of 1.25, most of them would fail. In one run the loss is still falling at the last step,
 # and we do not count that as agreement. The demand on the slopes is ours, and is also made with the
-# runs in view.
-#
-# The verdict puts two empty rivals through the same rule: the clock, and the peaks dealt out to the
-# wrong seeds. A random rival counts as passing if it meets the rule in more than 5% of 1,000 tries.
+# runs in view. The empty rivals are the clock, and the peaks dealt out to the wrong seeds.
 # :::
 #
 # (verdict-jin-figure-5)=
@@ -453,6 +446,8 @@ assert changed or (turns.least == turns.end).sum() == 1
 # :::
 
 # %% tags=["hide-input"]
+assert changed or (turns.least / turns.peak).between(0.8, 1.25).mean() < 0.5
+assert changed or (turns.least == turns.end).sum() == 1
 rng = np.random.default_rng(seed)
 dealt = (
     turns.groupby(level=0).peak.transform(rng.permutation) for _ in range(1000)
@@ -480,8 +475,8 @@ verdict(
 # course of *one run*, and Figure 6 suggests a test of that: where the loss of a run has a spike,
 # its $\Delta_f$ dips. We take the changes of both curves from one epoch to the next, from epoch 20
 # on, when the early rise and fall that all runs share is over. Their correlation is $-1$ if the
-# curves mirror each other, and 0 if they are unrelated. In the place of the clock stands one fixed
-# curve, the mean of the first ten seeds.
+# curves mirror each other, and 0 if they are unrelated. The rival is now one fixed curve, the mean
+# $\Delta_f$ of the first ten seeds.
 
 
 # %%
@@ -512,17 +507,19 @@ assert changed or (consistent(paper_stand_in) and blind.includes(0))
 by_rank = mirroring(paper_stand_in, "spearman")
 by_loss = mirroring(-curves.train_loss)
 across = slope_of(np.log(best.least), np.log(best.peak))
-print(f"by ranks:      {by_rank:z.2f}")
-print(f"-train loss:   {by_loss:z.2f}")
-print(f"slope:         {across:z.2f}")
+print(f"by ranks:   {by_rank:z.2f}")
+print(f"loss alone: {by_loss:z.2f}")
+print(f"slope:      {across:z.2f}")
 assert changed or own.value < by_rank.value < 0
 assert changed or (own.includes(by_loss.value) and across.includes(0))
 
 # %% [markdown]
-# By ranks the correlation is weaker, so a few large spikes carry much of it. Minus the training
-# loss mirrors them just as well, so they come from the reserve, not from the norms; what the norms
-# add is the early peak. And the slope across seeds cannot be told from 0: unlike on the toy
-# problems, we see no sign that a seed whose loss turns late also peaks late.
+# - With each change replaced by its rank, the correlation is weaker, so a few large spikes carry
+#   much of it.
+# - The training loss alone, with its sign reversed, mirrors the test loss just as well. So the
+#   spikes come from the reserve; what the norms add is the early peak.
+# - The slope across seeds cannot be told from 0. Unlike on the toy problems, we see no sign that a
+#   seed whose loss turns late also peaks late.
 #
 # (verdict-jin-figure-6)=
 # :::{admonition} Figure 6
@@ -605,9 +602,9 @@ verdict(
 # :::
 #
 # :::{dropdown} Solution
-# It should not. With the numerator fixed, only the steepness is left, and that grows throughout. So
-# the network does not become gentler in the first part of training. The rise of $\delta_f$ is all
-# due to the growing reserve, and "smoothest" in this chapter always means "smoothest for its
+# No. With the numerator fixed, only the steepness is left, and that grows throughout. So the
+# network does not become gentler in the first part of training. The rise of $\delta_f$ is all due
+# to the growing reserve, and "smoothest" in this chapter always means "smoothest for its
 # confidence".
 # :::
 

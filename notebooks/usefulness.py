@@ -62,14 +62,14 @@ changed = note_if_changed((scale, seed) != ("stored", 0))
 # With $R$ the distance from a new point to the training set, the theorem guarantees an accuracy of
 # $1 - \mathbb E[R]/\delta$. The radius $\delta$ is the smaller of the
 # [separation gap](label_sets.py#jin-proposition-2-3) $\delta_0$ and the
-# [smoothness](smoothness.py#jin-definition-2-16) $\delta_f$. The library calls this formula
-# `accuracy_floor`.
+# [smoothness](smoothness.py#jin-definition-2-16) $\delta_f$. The library's `accuracy_floor` takes
+# $\mathbb E[R]$ in the form of the total cover, $\rho = 1 - \mathbb E[R]/\sqrt d$.
 #
 # Let us first see it at its best. We take the runs behind [Table 2](bounds.py#jin-table-2), each at
 # the peak of its smoothness. This time new points come from the whole line, the buffer included,
-# which is the main reason why the values differ from that table's. For each number $n$ of training
-# points we print the mean guarantee over the ten seeds, in brackets its 95% confidence interval,
-# and last the guarantee of the worst seed.
+# which is the main reason why the values differ from that table's. Each line has the number of
+# training points, the mean guarantee over the ten seeds with its 95% confidence interval, and the
+# guarantee of the worst seed.
 
 # %%
 toy = results("toy_smoothness", scale).query("dimension == 1")
@@ -80,11 +80,11 @@ for n, runs in toy.groupby("n"):
     radii = np.minimum(SEPARATION, runs.groupby("seed").lower.max())
     guarantees = [accuracy_floor(rho, 1, radius) for radius in radii]
     on_line[n], worst[n] = mean_of(guarantees), round_down(min(guarantees), 2)
-    print(f"n = {n}: {on_line[n]:.1%}, worst {worst[n]:.0%}")
-assert changed or 0 < worst[10] < worst[20] < worst[40] < worst[80]
+    print(f"{n}: {on_line[n]:.1%}, worst {worst[n]:.0%}")
+assert changed or 0 < worst[10] < 0.5 < worst[20] < worst[40] < worst[80]
 
 # %% [markdown]
-# These are real guarantees, and they improve with the data.
+# The guarantees improve with the data, and from 20 points on they beat a coin.
 #
 # ## The best possible guarantee
 #
@@ -133,9 +133,10 @@ def with_noise(n, d):
 
 sizes, dimensions = (100, 1000, 10_000), range(1, 9)
 noisy = pd.DataFrame({n: {d: with_noise(n, d) for d in dimensions} for n in sizes})
-for n, curve in noisy.items():
-    print(f"{n:6,} points: positive up to dimension {curve.index[curve > 0].max()}")
-assert changed or (noisy > 0).sum().between(2, 4).all()
+last = {n: curve.index[curve > 0].max() for n, curve in noisy.items()}
+for n, d in last.items():
+    print(f"{n:6,} points: positive up to d = {d}")
+assert changed or last[10_000] == last[100] + 1 < 5
 
 # %% tags=["hide-input"]
 _, axes = plt.subplots()
@@ -150,7 +151,7 @@ show("The best possible guarantee falls below zero within a few dimensions")
 # > Below the grey line, Theorem 3.2 is vacuous for every network.
 #
 # The curves are ragged, because one closest pair decides each value. But the trend is plain, and a
-# hundred times the data buys only a dimension or two. Each noisy coordinate pushes a new point
+# hundred times the data buys only one more dimension. Each noisy coordinate pushes a new point
 # further from its nearest neighbour, and more data pulls it back only at the
 # [rate $n^{-1/d}$](sample_cover.py#cover-rate). The network may ignore the noise, but the theorem
 # cannot: its balls are round, so the one direction in which the label changes limits their radius
@@ -193,8 +194,8 @@ show("All tasks lie well above the diagonal", source)
 # %% [markdown]
 # > Each mark is a task on MNIST. Theorem 3.2 needs one below the diagonal.
 #
-# Every task lies above it. Let us see by what factor the mean distance is too large, for all ten
-# digits and for the most favourable pair.
+# Every task lies above it. By what factor is the mean distance too large, for all ten digits and
+# for the most favourable pair?
 
 # %%
 too_far = tasks.mean_distance / (tasks.empirical_gap / 2)
@@ -214,9 +215,8 @@ table(pd.DataFrame(columns), source, formats=["", ".2f", ".2f", ".1f", ".2f"])
 # %% [markdown]
 # > The two distances, and the best possible guarantee, which is rounded up.
 #
-# Even for the most favourable pair, a test image lies on average further from the training set than
-# Theorem 3.2 can bear. So Theorems 3.2 and 3.4 are vacuous on every one of these tasks, for every
-# network.
+# Even the most favourable pair is too far. So Theorems 3.2 and 3.4 are vacuous on every one of
+# these tasks, for every network.
 #
 # Real networks also fall far short of the smoothness that we have granted them. Here is the bracket
 # on $\delta_f$ for the network of [Figure 6](training.py#jin-figure-6), after 100 epochs.
@@ -229,8 +229,8 @@ print(f"{lower:.4f} <= delta_f <= {upper:.4f}")
 assert changed or upper < network.empirical_gap / 2 / 50
 
 # %% [markdown]
-# That is less than a fiftieth of half the gap. But as the table shows, neither a smoother network
-# nor a sharper estimate of $\delta_f$ could save the two theorems.
+# That is less than a fiftieth of half the gap. But as we have seen, neither a smoother network nor
+# a sharper estimate of $\delta_f$ could save the two theorems.
 #
 # The paper has one more bound. [Proposition 3.1](bounds.py#jin-proposition-3-1) does not need the
 # training set to be fitted, so Theorem 3.3 does not limit its radius. But that radius is still at
@@ -267,9 +267,9 @@ assert changed or (higher["all"] < 0 < higher.max() < 0.5 and open_pairs > 10)
 
 # %%
 inside, tried = int(ten.within_half_gap), int(ten.test_points)
-print(f"{inside} of {tried:,} test images lie within half the gap")
+print(f"within half the gap: {inside} of {tried:,}")
 print(f"accuracy at least {round_down(clopper_pearson(inside, tried), 3):.1%}")
-assert changed or inside / tried < 0.1  # what guessing would score
+assert changed or inside / tried < 0.01  # guessing would score 0.1
 
 # %% [markdown]
 # That is no longer negative, but it is far below guessing. So Markov's inequality is not the
@@ -311,12 +311,13 @@ print(f"empirical gap {small.empirical_gap[0]:.2f}")
 print(by_gap)
 smooth_ball, margin_ball, neighbour, held_out = by_gap[1]
 assert changed or small.lower[0] > 0  # every training image is fitted
+assert changed or by_gap[0.5]["Agreeing neighbour"] == 0
 assert changed or smooth_ball == margin_ball == 0 < neighbour < held_out / 2
 
 # %% [markdown]
-# Both kinds of ball come out empty. The agreeing neighbour gets somewhere only if we assume nearly
-# the whole empirical gap, and even then it is far behind the held-out labels. Here is the same for
-# MNIST, after 100 epochs.
+# Both kinds of ball come out empty. The agreeing neighbour gets somewhere only with the larger gap,
+# which is most of the empirical one, and even then it is far behind the held-out labels. Here is
+# the same for MNIST, after 100 epochs.
 
 # %% tags=["hide-input"]
 source = run_of("mnist_certificates", scale)
@@ -430,23 +431,22 @@ verdict(
 # %% tags=["remove-input"]
 assert changed or (worst[80] > 0.5 and max(ten.best, higher["all"]) < 0)
 if not changed:
-    finding(f"""**The smoothness bound works on a toy problem, but guarantees
-    nothing on handwritten digits.** With 80 toy examples it guarantees
-    {worst[80]:.0%} accuracy. New digits lie, on average, {too_far["all"]:.1f} times
-    too far from the training images.""")
+    finding(f"""**The smoothness bound can guarantee {worst[80]:.0%} accuracy on a
+    toy problem, but nothing on MNIST's handwritten digits.** It needs new examples
+    near training ones; new digits lie, on average, {too_far["all"]:.1f} times too
+    far away.""")
 
 # %% [markdown]
 # The bound compares a typical distance with a smallest one. In very few dimensions the typical one
 # can be the smaller, and then the bound is a real guarantee. On MNIST it is far the larger, so
-# Theorem 3.2 says nothing whatever the network, and two distances that take a minute to compute
-# tell us so in advance.
+# Theorem 3.2 says nothing whatever the network, and the two distances tell us so before any
+# training.
 #
 # The ideas behind the bound, cover and smoothness, can still describe data and training, and
 # [the next chapter](conjectures.py) looks at the two conjectures in which the paper joins them. But
 # a guarantee for these images needs an argument that does not go from neighbour to neighbour.
-# [Bartlett's paper](margins.py), in the part after that, has one. It is for two classes only, so
-# when we come to its numbers, the fair comparison is with the pairs of digits above, and not with
-# all ten.
+# [Bartlett's paper](margins.py) has one. It is for two classes only, so the fair comparison will be
+# with the pairs of digits, and not with all ten.
 #
 # ## Exercises
 #

@@ -182,11 +182,11 @@ if cover.boosting_error is not None:
     print(f"Boosting: {cover.boosting_error:.1%}")
 
 # %% [markdown]
-# Compare the upper end of the network's range with the first line. If even that end lies below the
-# majority error, the features do tell the classes apart, and training a model is worth the effort.
-# If it does not, we cannot promise that a network will be right more often than a constant answer.
-# Where the estimate cannot be trusted, say on very few points, the second line gives a reason in
-# place of a number. The majority error is then still the mark that any model has to beat.
+# If even the upper end of the network's range lies below the majority error in the first line, the
+# features do tell the classes apart. If it does not, we cannot promise that a network will be right
+# more often than a constant answer. Where the estimate cannot be trusted, say on very few points,
+# the second line gives a reason in place of a number. The majority error is then still the mark
+# that any model has to beat.
 #
 # The expected error is an estimate for one kind of model, and no limit on all of them. On pictures,
 # a convolutional or pretrained network knows that neighbouring pixels belong together, and may do
@@ -198,7 +198,8 @@ if cover.boosting_error is not None:
 # Cross-validation rests on one assumption: that a held-out row is as new to the classifier as a
 # future row will be. Here is a made-up table that breaks it. A hundred patients come six times
 # each. Their measurements hardly change between visits, and each patient's label is the toss of a
-# coin, so that no model can do better than 50% on a new patient.
+# coin, so that no model can do better than 50% on a new patient. We print the expected error for
+# three forms of the table.
 
 # %%
 rng = np.random.default_rng(0)
@@ -214,12 +215,12 @@ for name, table, rows in [
     ("without it, rows in order", measurements, np.arange(600)),
 ]:
     result = cover_complexity(table.take(rows, axis=0), diagnosis[rows])
-    print(f"{name:26} expected error {result.expected_error[0]:.0%}")
+    print(f"{name:26} error {result.expected_error[0]:.0%}")
     assert (result.expected_error[0] < 0.3) == ("mixed" in name)
 
 # %% [markdown]
 # The middle line is the trap. Each held-out visit has five near-copies, most of them in the other
-# folds, so the network only has to recognize the patient. The other two lines show the two
+# folds, so the network only has to recognize the patient. The first and last lines show the two
 # defences.
 #
 # - **Groups.** An identifier that repeats makes groups, and a fold takes each group whole. The
@@ -229,7 +230,7 @@ for name, table, rows in [
 #   file, or along its dates. Where that does clearly worse, the summary gives both errors, the
 #   worse first. Which is yours depends on whether new rows lie among the old ones or beyond them.
 #
-# Once the identifier is gone and the rows are mixed, nothing in the table can give the fault away.
+# Once the identifier is gone and the rows are mixed, neither defence can work.
 #
 # ## 2. Which labels are wrong?
 #
@@ -296,10 +297,9 @@ else:
     print("No trial: it would spoil no label, or wipe out a class")
 
 # %% [markdown]
-# The further the share that was found lies above that of chance, the more the list of suspects is
-# worth. If the two are close, the list tells you nothing about this data. Even a high share is
-# optimistic: labels spoiled at random are the easy case, since people mostly confuse classes that
-# look alike.
+# The further the trial's share lies above that of chance, the more the list of suspects is worth.
+# If the two are close, the list tells you nothing about this data. Even a high share is optimistic:
+# labels spoiled at random are the easy case, since people mostly confuse classes that look alike.
 #
 # ## 3. Would more data help?
 #
@@ -328,14 +328,12 @@ if len(curve.sizes) > 1:
 # > The learning curve, which is drawn if there are at least two estimates. Each dot is an estimate
 # > from that many training points, and a bar marks the range of a forecast.
 #
-# Compare the forecast's range with the line above it, which is today's error. If the whole range
-# lies below that error, more data is likely to help. If the range includes it, a gain is not
-# assured.
+# The last estimate before the forecast is today's error. If the forecast's whole range lies below
+# it, more data is likely to help. If the range includes it, a gain is not assured.
 #
-# A curve that still falls at its right end says that the training set has gaps, which new points
-# would fill. A curve that has gone flat well above 0 says that the trouble lies elsewhere: the
-# labels are noisy, or the features lack what separates the classes. More points of the same kind
-# cure neither.
+# A curve that has gone flat well above 0 suggests that the trouble lies elsewhere: the labels are
+# noisy, or the features lack what separates the classes. More points of the same kind cure neither.
+# But the curve is that of one small network, and a larger one may gain more from more data.
 #
 # ## 4. What is its cover complexity?
 #
@@ -381,7 +379,7 @@ show("The cover curves, and a heat map of the cover between classes")
 # > First, the share of points that have a training point within a radius $r$. Second, how well the
 # > training points of each class cover each class.
 #
-# In the first figure, the solid curve is [$h(r)$](cover.py#jin-equation-2), and the area above it
+# In the first plot, the solid curve is [$h(r)$](cover.py#jin-equation-2), and the area above it
 # is $\mathbb E[R]$. The dashed curve counts only the training points of a point's own class. It
 # agrees with the solid one as far as the nearest points have the right labels. The dotted curve
 # counts those of one other class at a time. The mean horizontal distance between the dashed and the
@@ -396,9 +394,9 @@ show("The cover curves, and a heat map of the cover between classes")
 # same features and classes, such as this year's data with last year's. To choose between features,
 # compare their expected errors.
 #
-# Copies deserve a last word. A point with an exact twin is at distance 0 from the training set, and
-# a classifier gets it right for free. The summary counts such points and names them in groups. If
-# they arose by accident, say by merging two files, remove them and measure again.
+# A point with an exact twin is at distance 0 from the training set, and a classifier gets it right
+# for free. The summary counts such points and names them in groups. If they arose by accident, say
+# by merging two files, remove them and measure again.
 #
 # ## Keeping the results
 #

@@ -247,11 +247,11 @@ print("inputs:", ", ".join(inputs.names) or x.shape[1:])
 print(f"{sum(weight.numel() for weight in network.parameters()):,} weights")
 
 # %% [markdown]
-# For a table, the order of the inputs matters, and a model that gets them in another order than it
-# learned them gives nonsense without any error. scikit-learn's models remember theirs, as
-# `feature_names_in_`, and get those columns. You can give a torch module that attribute too, with
-# names like those of `pd.get_dummies`. Otherwise the order is the one printed above, and we check
-# it: on its own training rows, a model should not do far worse than
+# The line "inputs" names a table's columns, or else gives the shape of one input. A model that gets
+# the columns in another order than it learned them gives nonsense without any error. scikit-learn's
+# models remember theirs, as `feature_names_in_`, and get those columns. You can give a torch module
+# that attribute too, with names like those of `pd.get_dummies`. Otherwise the order is the one
+# printed above, and we check it: on its own training rows, a model should not do far worse than
 # [a quick classifier](your_data.py) does on rows that it never saw.
 
 # %%
@@ -415,8 +415,8 @@ show("Two curves of robust accuracy against the radius, the proved one below")
 # (what-the-theorems-say)=
 # ### What do the theorems say?
 #
-# The rest of the certificate is folded away, because on most models the two papers' theorems
-# have little to add. Here it is in full.
+# On most models the two papers' theorems have little to add, so the certificate keeps them for its
+# `details`.
 
 # %%
 result.details()
@@ -451,10 +451,10 @@ result.details()
 #
 # ## A guarantee without test labels
 #
-# There is one more road, and it is open to any model. We build a second classifier that comes with
-# a bound from the training set alone. Your model can only be wrong where that one is wrong, or
-# where the two disagree. So it can [borrow the bound](picked_network.py#disagreement-bound), at the
-# price of their disagreement on the test *inputs*. No test label is used, and no gap is assumed.
+# This road is open to any model. We build a second classifier, the **lender**, that comes with a
+# bound from the training set alone. Your model can only be wrong where that one is wrong, or where
+# the two disagree. So it can [borrow the bound](picked_network.py#disagreement-bound), at the price
+# of their disagreement on the test *inputs*. No test label is used, and no gap is assumed.
 #
 # By default the lender is a set of [prototypes](cover_certificate.py). With `-p lender network` it
 # is a network that [picks its own training set](picked_network.py): a fresh copy of your model or,
@@ -484,10 +484,10 @@ if lender != "none":
         print(f"your model: no bound, because {error}")
 
 # %% [markdown]
-# The last line is the borrowed bound, or the reason why there is none. It is worth having only if
-# it lies below the majority error, and a bound of 1 says nothing at all. If the lender's own bound
-# is low and the borrowed one is high, the two classifiers often disagree, or there are too few test
-# inputs to show that they do not. With `-p lender none` the cell prints nothing.
+# Unless you passed `-p lender none`, the last line is the borrowed bound, or the reason why there
+# is none. It is worth having only if it lies below the majority error, and a bound of 1 says
+# nothing at all. If the lender's own bound is low and the borrowed one is high, the two classifiers
+# often disagree, or there are too few test inputs to show that they do not.
 #
 # In your own code, the call is `certified.bound_for(model, x_unlabelled)`. Expect its bound to be
 # weaker than the limit from the test labels. It is the one to use when inputs are plentiful and
