@@ -220,7 +220,7 @@ check.compression_bound(compression_bound)
 # \text{sort by } \text{SHA-256}(x_i, y_i).
 # $$
 #
-# The check accepts any order with that property, so your later numbers may differ a little from
+# The check accepts any order with that property, so your later numbers may differ from
 # those of the solved lab.
 #
 # :::{dropdown} Hint
@@ -247,7 +247,7 @@ check.hash_order(hash_order)
 # At the start there are no picks, and all examples count as wrong. Each round has three steps.
 #
 # 1. Add the first `batch` wrong examples to the end of `picks`, or all of them if there are fewer.
-# 2. Train a classifier $h$ on all the picks so far, and on nothing else.
+# 2. Train a classifier $h$ on all the picks so far, in the order of `picks`, and on nothing else.
 # 3. List the examples that are now wrong, in the given order:
 #
 # $$

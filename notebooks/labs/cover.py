@@ -139,7 +139,7 @@ check.total_cover(total_cover)
 # %%
 radii = np.linspace(0, np.sqrt(64), 4001)
 curve = cover_curve(nearest_distances(x, x_test), radii)
-print(f"mean height of the curve: {curve.mean():.3f}")
+print(f"mean height of the curve: {np.mean(curve):.3f}")
 print(f"closed form:              {total_cover(x, x_test):.3f}")
 
 # %% [markdown]
@@ -264,7 +264,8 @@ check.neighbour_error(neighbour_error)
 
 # %%
 digits = x, y, x_test, y_test
-print(f"ρ = {total_cover(x, x_test):.3f}")
+rho = total_cover(x, x_test)
+print(f"ρ = {rho:.3f}, so 1 − ρ = {1 - rho:.3f}")
 print(f"CD = {cover_difference(cover_table(*digits)):.3f}")
 print(f"CC = {cover_complexity(*digits):.3f}")
 print(f"error = {neighbour_error(*digits):.3f}")

@@ -362,9 +362,8 @@ show("A certificate that is least at a middle budget, above the measured errors"
 # With a small budget, tanh is nearly linear, and no linear function tells these corners apart. The
 # margins are then tiny at best, so either the margin error or the factor $1/t$ is large. With a
 # large budget the hidden layer grows, and the gap grows with it, while the scaled margin can never
-# exceed
-# 1. A worse certificate need not mean a worse network: all five get practically every fresh point
-#    right. An upper bound may be loose.
+# exceed 1. A worse certificate need not mean a worse network: all five get practically every fresh
+# point right. An upper bound may be loose.
 
 # %% [markdown]
 # **Question 2.** We reported the best of five budgets, chosen after seeing the data. Must we divide

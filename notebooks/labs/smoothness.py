@@ -280,7 +280,9 @@ check.line_cover(line_cover)
 # %% [markdown]
 # ## Task 7: the guarantee
 #
-# If each training point has just one correct label and the reserve is positive, then
+# Let $p_c(f)$ be the probability of an input at which $f$ gives a correct label more than $c$, for
+# some $c \ge 1/2$. Write $\delta_f$ for the smoothness at the reserve. If each training point has
+# just one correct label and the reserve is positive, then
 # [Theorem 3.2](../bounds.py#jin-theorem-3-2) says that
 #
 # $$
@@ -378,10 +380,11 @@ show("Guarantees that rise with the training points and fall with long training"
 # worse? What has changed?
 
 # %% [markdown] tags=["answer"]
-# The measured accuracy stays perfect. But the cross-entropy goes on rewarding confidence, so the
-# network's step across the buffer grows steeper. The reserve cannot grow beyond one half, and soon
-# the network loses it over a shorter distance. So $\delta_f$ falls, while $\rho$ stays. The theorem
-# looks only at the steepest place, and does not know that a change of answer is harmless there.
+# The measured accuracy stays perfect. At first training helps, since it builds up the reserve. But
+# the cross-entropy goes on rewarding confidence, so the network's step across the buffer grows
+# steeper. The reserve cannot grow beyond one half, and soon the network loses it over a shorter
+# distance. So $\delta_f$ falls, while $\rho$ stays. The theorem looks only at the steepest place,
+# and does not know that a change of answer is harmless there.
 
 # %% [markdown]
 # **Question 3.** You report the best guarantee in the figure, with its network. Must you pay for
@@ -402,7 +405,7 @@ for results in (by_size, by_length):
 assert (
     changed or 0 <= by_size[-1, 1] - by_size[-2, 1] < by_size[1, 1] - by_size[0, 1]
 )
-assert changed or by_length[-1, 1] < by_length[1, 1]
+assert changed or max(by_length[0, 1], by_length[-1, 1]) < by_length[1, 1]
 assert changed or (by_length[:, 2] == 1).all()
 _, _, late, _ = trained(40, lengths[-1])
 assert (

@@ -33,23 +33,34 @@ MISTAKES = {
         (" / np.sqrt(train.shape[1])", "", "square root of d"),
         ("np.sqrt(", "(", "divided by d"),
         ("shape[1]", "shape[0]", "number of columns"),
+        ("train.shape[1]", "64", "not always 64"),
     ],
     "cover_table": [("covers[i, j]", "covers[j, i]", "transposed"), ("+ 1", "", "shape")],
     "cover_difference": [
         ("covers[~on_diagonal]", "covers", "leave out the diagonal"),
         (".mean()", ".sum()", "sums"),
+        (
+            "covers[on_diagonal].mean() - covers[~on_diagonal].mean()",
+            "abs(covers[on_diagonal].mean() - covers[~on_diagonal].mean())",
+            "keeps its sign",
+        ),
     ],
     "cover_complexity": [
         ("(1 - total", "(total", "not rho"),
         ("(1 - total", "1 - (total", "brackets"),
     ],
-    "neighbour_error": [("!=", "==", "accuracy"), ("y[nearest]", "nearest", "row number")],
+    "neighbour_error": [
+        ("!=", "==", "accuracy"),
+        ("y[nearest]", "nearest", "row number"),
+        ("x_test, x)", "x_test, x, 'cityblock')", "Euclidean"),
+    ],
     "empirical_gap": [
         ("y[:, None] != y", "cdist(x, x) > 0", "same label"),
         ("[y[:, None] != y]", "", "with itself"),
     ],
     "reserve": [
         (".min()", ".max()", "least loss"),
+        (".min()", ".mean()", "mean confidence"),
         ("[np.arange(len(labels)), labels]", ".max(1)", "each point's label"),
     ],
     "grid_smoothness": [
@@ -57,10 +68,17 @@ MISTAKES = {
         ("chebyshev", "euclidean", "largest change"),
         ("initial=np.inf", "", "raised ValueError"),
     ],
-    "lipschitz_constant": [("w, 2", "w", "Frobenius"), ("np.prod", "np.sum", "added")],
+    "lipschitz_constant": [
+        ("w, 2", "w", "Frobenius"),
+        ("np.prod", "np.sum", "added"),
+        ("in weights", "in weights[:3]", "Every layer"),
+    ],
     "certified_smoothness": [
         ("on_grid - spacing", "on_grid", "one spacing"),
         ("eps - lipschitz * spacing", "eps", "smaller eps"),
+        ("lipschitz * spacing", "lipschitz * spacing / 2", "Both outputs"),
+        ("on_grid - spacing", "on_grid - spacing / 2", "Both inputs"),
+        ("grid[1] - grid[0]", "1 / len(grid)", "between neighbours"),
         ("max(", "min(", "take the larger"),
     ],
     "line_cover": [("np.sort(points)", "points", "sort"), ("- at_ends", "", "missing")],
@@ -78,8 +96,17 @@ MISTAKES = {
         ("[:, 0]", "", "column"),
         (" / layer_size(weight, bias)", "", "not divided"),
     ],
-    "complexity": [("np.log", "np.log2", "not log2"), ("2 * n + 2", "2 * n", "constant input")],
-    "gap": [("2 * complexity", "complexity", "factor 2"), ("(2 * m)", "(3 * m)", "too low")],
+    "complexity": [
+        ("np.log", "np.log2", "not log2"),
+        ("2 * n + 2", "2 * n", "constant input"),
+        ("[1:]", "[1:-1]", "last layer is missing"),
+    ],
+    "gap": [
+        ("2 * complexity", "complexity", "factor 2"),
+        ("(2 * m)", "(3 * m)", "too low"),
+        ("(2 * m)", "2 * m", "brackets"),
+        ("1 / delta", "20", "passed in"),
+    ],
     "grid_step": [
         ("(step / 4)", "((step + 1) / 4)", "unsafe"),
         ("< size", "<= size", "no further"),
@@ -90,6 +117,10 @@ MISTAKES = {
         ("[*steps, k]", "[k]", "sizes is not paid"),
         (" + [1]", "", "last entry"),
         ("margin_error(outputs, y, t) + ", "", "margin error is missing"),
+        ("delta * share", "0.05 * share", "passed in"),
+        ("t, n, m", "t, 2, m", "need not be 2"),
+        ("range(17)", "range(16)", "including k = 16"),
+        ("range(17)", "range(1, 17)", "start at k = 0"),
     ],
     "held_out_bound": [
         ("1 - delta", "delta", "swapped"),
@@ -97,26 +128,36 @@ MISTAKES = {
     ],
     "hold_out": [
         ("x[:-held], y[:-held]", "x, y", "has seen"),
+        ("x[:-held], y[:-held]", "x[: 1 - held], y[: 1 - held]", "no others"),
         ("), held, delta", "), len(x), delta", "trials"),
         ("np.sum", "np.mean", "not their share"),
     ],
     "log_left_side": [
         ("arange(k, n)", "arange(k, n + 1)", "includes m = n"),
         ("delta / n", "delta", "not delta"),
+        ("logsumexp(", "(lambda v: np.log(np.exp(v).sum()))(", "overflow"),
     ],
     "compression_bound": [("high / 10", "low / 10", "unsafe"), ("high / 10_000", "k / n", "luck")],
     "hash_order": [
         (", key=keys.__getitem__", "", "where the examples stand"),
         (" + y[i].tobytes()", "", "label too"),
         ("x[i].tobytes()", "(x[i] - x.mean(0)).tobytes()", "the other examples"),
+        ("x[i].tobytes()", "(x[i] / x.max()).tobytes()", "the other examples"),
+        ("x[i].tobytes()", "x[i, 0].tobytes()", "tie"),
     ],
     "picking_rounds": [
         ("learn(x[picks], y[picks])", "learn(x, y)", "not picks"),
         ("picks = picks +", "picks +=", "new one"),
         (" and i not in picks", "", "listed as wrong"),
         ("y[picks])", "y[picks[-batch:]])", "all the picks"),
+        ("x[picks], y[picks]", "x[sorted(picks)], y[sorted(picks)]", "as they were picked"),
+        ("for i in order", "for i in wrong", "right before"),
     ],
-    "round_bounds": [(" / len(run)", "", "not paid"), (" + len(wrong)", "", "still wrong")],
+    "round_bounds": [
+        (" / len(run)", "", "not paid"),
+        (" + len(wrong)", "", "still wrong"),
+        ("delta / len", "0.05 / len", "passed in"),
+    ],
 }
 
 
@@ -157,7 +198,7 @@ def recursive(sizes, n, m):
 
 def at_all_margins(layers, x, y, delta):
     steps = np.ceil([4 * np.log2(abs(np.c_[layer]).sum(1).max()) for layer in layers[:-1]])
-    k, (m, n) = np.arange(17), x.shape
+    steps, k, (m, n) = steps.clip(0), np.arange(17), x.shape
     price = np.log((steps + 1) * (steps + 2)).sum() + np.log((k + 1) * (k + 2) / delta)
     counted = ((y * forward(layers, x))[:, None] < 2 ** (-k / 4)).mean(0)
     size = recursive([*2 ** (steps / 4), 1], n, m)
@@ -169,8 +210,8 @@ def by_root(k, m, delta):
 
 
 def with_integers(epsilon, k, n, delta):
-    terms = (math.comb(m, k) / math.comb(n, k) * (1 - epsilon) ** (m - n) for m in range(k, n))
-    return math.log(delta / n * sum(terms))
+    terms = [math.log(math.comb(m, k)) + (m - n) * math.log(1 - epsilon) for m in range(k, n)]
+    return math.log(delta / n) + np.logaddexp.reduce(terms) - math.log(math.comb(n, k))
 
 
 def by_ceiling(k, n, delta):
@@ -309,6 +350,20 @@ def test_a_link_names_the_page_that_has_its_label(lab):
         assert not label or f"({label})=" in content, (page, label)
 
 
+def test_a_link_of_the_teaching_page_names_the_page_that_has_its_label():
+    book = BOOK_ROOT / "book"
+    for page, label in re.findall(
+        r"\]\(([^)#]+)#([^)]+)\)", (book / "teaching.md").read_text("utf-8")
+    ):
+        assert f"({label})=" in (book / page).read_text("utf-8"), (page, label)
+
+
+@each_lab
+def test_no_sentence_turns_into_a_list(lab):
+    for cell in committed(f"{lab}_solved").cells:
+        assert cell.cell_type == "code" or not re.search(r"[^\n]\n1\. ", cell.source), cell.source
+
+
 @pytest.mark.parametrize(
     "markers", ["BEGIN", "END", "BEGIN BEGIN END", "BEGIN END END", "begin end"]
 )
@@ -331,6 +386,7 @@ def test_a_check_names_the_earlier_task_that_is_blank():
         run_check("cover", "cover_complexity", total_cover=blanks("cover")["total_cover"])
 
 
+@pytest.mark.filterwarnings("ignore:overflow encountered")
 @each_task
 def test_a_check_names_the_usual_mistakes(lab, task):
     solution = SOLUTIONS[lab][task]

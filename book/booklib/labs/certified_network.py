@@ -7,7 +7,7 @@ import numpy as np
 from scipy.stats import beta, binom, binomtest
 from sklearn.neighbors import KNeighborsClassifier
 
-from booklib.labs.checking import Function, call, check, compare, failure, fault_of
+from booklib.labs.checking import Case, Function, call, check, compare, failure, fault_of
 from paperlib.certificates import compression
 from paperlib.reporting.rounding import round_down, round_up
 
@@ -20,6 +20,19 @@ def nearest_neighbour(x: np.ndarray, y: np.ndarray) -> Function:
 def most_common_label(x: np.ndarray, y: np.ndarray) -> Function:
     """A learner that can be wrong on its own picks. A tie goes to the label 0."""
     return lambda points: np.full(len(points), np.bincount(y).argmax())
+
+
+def _lessons(function: Function, case: Case) -> list[list[int]]:
+    """The rows that each call of the learner is given, in a case whose x holds its row numbers."""
+    lessons = []
+
+    def learn(x: np.ndarray, y: np.ndarray) -> Function:
+        lessons.append(np.ravel(x).astype(int).tolist())
+        classifier: Function = case["learn"](x, y)
+        return classifier
+
+    call(function, {**case, "learn": learn})
+    return lessons
 
 
 def _upper_limit(mistakes: int, m: int, delta: float) -> float:
@@ -60,11 +73,16 @@ def hold_out(function: Function) -> None:
         "You counted the right answers, and not the mistakes.": _upper_limit(3, 4, 0.1),
     }
     compare(function, case, _upper_limit(1, 4, 0.1), mistakes, "upper")
+    expected = list(range(6))
+    for rows in _lessons(function, case):
+        if sorted(rows) != expected:
+            fault = "The learner must get all the rows before the held-out ones, and no others."
+            raise failure(function, case, fault, expected=expected, obtained=rows)
 
 
 @check
 def log_left_side(function: Function) -> None:
-    """Against a closed form of the sum. The second case overflows unless logarithms are used."""
+    """Against a closed form of the sum. The last case overflows unless logarithms are used."""
     for epsilon, k, n in [(0.4, 2, 10), (0.25, 400, 2000)]:
         left = 0.05 / n * binom.sf(k, n, epsilon) / (epsilon * binom.pmf(k, n, epsilon))
         mistakes = {
@@ -76,6 +94,9 @@ def log_left_side(function: Function) -> None:
         }
         case = {"epsilon": epsilon, "k": k, "n": n, "delta": 0.05}
         compare(function, case, math.log(left), mistakes)
+    expected = math.log(0.001 / 1500 / 0.5) - binom.logpmf(10, 1500, 0.5)  # the tail is 1
+    mistakes = {"The terms overflow. Keep them as logarithms, and use `logsumexp`.": math.inf}
+    compare(function, {"epsilon": 0.5, "k": 10, "n": 1500, "delta": 0.001}, expected, mistakes)
 
 
 @check
@@ -87,6 +108,7 @@ def compression_bound(function: Function) -> None:
             "This is rounded to the unsafe side. Round an upper bound up.": round_down(root, 4),
             "The result is not rounded up to four decimals.": root,
             "This is k/n, with no allowance for luck.": k / n,
+            "This counts steps of 0.0001. Divide by 10,000.": 10_000 * round_up(root, 4),
         }
         compare(function, {"k": k, "n": n, "delta": delta}, round_up(root, 4), mistakes, "upper")
     compare(function, {"k": 40, "n": 40, "delta": 0.05}, 1, {}, "upper")
@@ -96,7 +118,8 @@ def compression_bound(function: Function) -> None:
 def hash_order(function: Function) -> None:
     """Any order passes that compares two examples by their own values alone."""
     x = np.array([[0.5, 0], [0, 1], [0.5, 0], [0.25, 0.25], [1, 0.75], [0, 0.5], [0.75, 1]])
-    y = np.array([0, 1, 1, 0, 1, 0, 0])
+    x = np.r_[x, [[0.5, 0.25], [0.125, 0.25]]]  # each differs from an earlier one in one pixel
+    y = np.array([0, 1, 1, 0, 1, 0, 0, 0, 0])
 
     def ordered(rows: Sequence[int]) -> list[int]:
         case = {"x": x[list(rows)], "y": y[list(rows)]}
@@ -106,12 +129,17 @@ def hash_order(function: Function) -> None:
             raise failure(function, case, fault, obtained=order)
         return [rows[i] for i in order]
 
-    whole = ordered(range(7))
+    whole = ordered(range(9))
     for rows, fault in [
-        ([6, 5, 4, 3, 1, 0, 2], "The order depends on where the examples stand."),
-        ([2, 1, 0, 3, 4, 5, 6], "Equal images with different labels tie. Hash the label too."),
+        ([6, 5, 4, 3, 1, 0, 2, 7, 8], "The order depends on where the examples stand."),
+        (
+            [2, 1, 0, 3, 4, 5, 6, 7, 8],
+            "Equal images with different labels tie. Hash the label too.",
+        ),
         ([0, 1, 3, 5], "The order of two examples depends on the other examples."),
         ([0, 3, 4, 6], "The order of two examples depends on the other examples."),
+        ([0, 2, 3, 5, 7, 8], "The order of two examples depends on the other examples."),
+        ([7, 8, 0, 3], "Images that differ in one pixel tie. Hash the whole image."),
     ]:
         expected, obtained = [row for row in whole if row in rows], ordered(rows)
         if obtained != expected:
@@ -139,12 +167,14 @@ def picking_rounds(function: Function) -> None:
         (1, "wrong"): {
             "The learner has seen examples that are not picks.": [1],
             "The list must follow `order`.": [0, 3, 4, 6, 7],
+            "List all the wrong examples, and not only the next batch.": [7, 0],
         },
         (2, "picks"): {"The picks of the earlier rounds must stay.": [7, 0]},
         (2, "wrong"): {
             "A pick must not be listed as wrong too.": [7, 0, 3, 6, 4],
             "The learner must see all the picks so far, not only the new ones.": [1],
         },
+        (3, "wrong"): {"An example that was right before can be wrong now. Go through all.": []},
         (4, "picks"): {"An example that was answered rightly has been picked.": order},
     }
     for number, (pair, right) in enumerate(zip(run, by_hand, strict=True), 1):
@@ -152,6 +182,10 @@ def picking_rounds(function: Function) -> None:
             if fault := fault_of(obtained, expected, mistakes.get((number, part), {})):
                 fault = f"`{part}` is off in round {number}. {fault}"
                 raise failure(function, case, fault, expected=expected, obtained=obtained)
+    for rows in _lessons(function, case):
+        if rows != order[: len(rows)]:
+            fault = "The learner must get the picks as they were picked: row numbers have no say."
+            raise failure(function, case, fault, expected=order[: len(rows)], obtained=rows)
 
 
 @check
@@ -167,8 +201,12 @@ def round_bounds(function: Function) -> None:
             bounds([7, 5, 6], 0.05)
         ),
         "An example that is still wrong counts as much as a pick.": bounds([2, 4, 5], 0.05 / 3),
+        "R is the length of `run`. It need not be 16.": bounds([7, 5, 6], 0.05 / 16),
         "The picks count too, and not only the mistakes.": bounds([5, 1, 1], 0.05 / 3),
         "Return the bounds of all rounds, and not only the least.": bounds([5], 0.05 / 3)[0],
     }
     case = {"run": run, "n": 100, "delta": 0.05}
     compare(function, case, bounds([7, 5, 6], 0.05 / 3), mistakes, "upper")
+    case = {"run": run[:2], "n": 100, "delta": 0.001}
+    mistakes = {"Use the delta that is passed in, and not 0.05.": bounds([7, 5], 0.05 / 2)}
+    compare(function, case, bounds([7, 5], 0.001 / 2), mistakes, "upper")

@@ -109,6 +109,8 @@ def fault_of(obtained: Any, expected: Any, mistakes: Mapping[str, Any], bound: S
         return f"The result has the shape {numbers.shape}, and it should {wanted}."
     if np.isnan(numbers).any():
         return "The result holds NaN. Look for an overflow, 0/0, or the mean of nothing."
+    if np.isinf(numbers).any() and np.isfinite(expected).all():
+        return "The result is infinite. Look for an overflow, or a division by 0."
     if bound == "upper" and (numbers < np.asarray(expected) - 1e-7).any():
         return "The result is too low, so it promises more than is proved."
     if bound == "lower" and (numbers > np.asarray(expected) + 1e-7).any():

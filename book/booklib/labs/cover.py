@@ -61,6 +61,7 @@ def total_cover(function: Function) -> None:
         "d is the number of columns, not of training points.": 1 - 0.4 / np.sqrt(2),
         "d is the number of columns, not of test points.": 1 - 0.4 / np.sqrt(3),
         "The training points and the test points have changed places.": 0.875,
+        "d is not always 64. Read it off the shape of the points.": 0.95,
     }
     compare(function, {"train": train, "test": test}, 0.8, mistakes)
 
@@ -87,9 +88,12 @@ def cover_difference(function: Function) -> None:
         "There are K(K - 1) mutual covers, and you divided by K squared.": 0.5,
         "The table is not symmetric, so both of its triangles count.": 0.4,
         "These are sums, and the definition takes means.": -0.3,
+        "The divisor K(K - 1) needs brackets.": -1,
     }
     compare(function, {"covers": covers}, 0.35, mistakes)
     compare(function, {"covers": np.array([[0.9, 0.5], [0.3, 0.7]])}, 0.4, {})
+    mistakes = {"CD keeps its sign: it is negative if the mutual covers lead.": 0.4}
+    compare(function, {"covers": np.array([[0.5, 0.9], [0.7, 0.3]])}, -0.4, mistakes)
 
 
 @check
@@ -102,6 +106,9 @@ def cover_complexity(function: Function) -> None:
         "The fraction is upside down.": 1 / expected,
         "The numerator needs brackets: this is 1 - (rho / CD).": 1 - rho / difference,
         "The total cover ignores the labels. It is not the mean self cover.": own / difference,
+        "The total cover ignores the labels. It is not the mean of the table.": (
+            mean_distances(_TO_CLASS, _Y_TEST).mean() / np.sqrt(2) / difference
+        ),
     }
     compare(function, _SPLIT, expected, mistakes)
 
@@ -118,3 +125,6 @@ def neighbour_error(function: Function) -> None:
         ),
     }
     compare(function, _SPLIT, expected, mistakes)
+    x = np.array([[0.5, 0.2], [0.6, 0], [0.42, 0.42]])  # the nearest under each of three norms
+    case = {"x": x, "y": np.arange(3), "x_test": np.zeros((1, 2)), "y_test": np.array([0])}
+    compare(function, case, 0, {"The nearest point is that of the least Euclidean distance.": 1})

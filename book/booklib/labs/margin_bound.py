@@ -15,6 +15,7 @@ _LAYERS = [
 ]
 _X = np.array([[1, 0.5], [-1, 0.5], [0.75, -1]])
 _OUTPUTS = np.array([0.6509959935, -0.8989299489, 0.6434203898])
+_GIVEN_DELTA = "Use the delta that is passed in, and not 0.05."
 
 
 @check
@@ -69,19 +70,21 @@ def complexity(function: Function) -> None:
     """Against the library."""
 
     def with_logarithm(logarithm: float) -> float:
-        return rademacher_complexity([3, 2], math.sqrt(logarithm / 200), 400)
+        return rademacher_complexity([3, 4], math.sqrt(logarithm / 200), 400)
 
     expected = with_logarithm(math.log(12))
     mistakes = {
         "The formula takes ln, not log2.": with_logarithm(math.log2(12)),
         "The constant input is missing: there are 2n + 2 functions.": with_logarithm(math.log(10)),
         "The 2 under the root is missing.": with_logarithm(math.log(12) / 2),
-        "The term 1/sqrt(m), for the biases of the later layers, is missing.": expected - 0.15,
-        "The size multiplies the term 1/sqrt(m) too.": expected - 0.05,
+        "The term 1/sqrt(m), for the biases of the later layers, is missing.": expected - 0.25,
+        "The size multiplies the term 1/sqrt(m) too.": expected - 0.15,
+        "The last layer is missing. Its size is 1 here, but it has a bias.": expected - 0.05,
     }
-    compare(function, {"sizes": [3, 2, 1], "n": 5, "m": 400}, expected, mistakes, "upper")
+    compare(function, {"sizes": [3, 4, 1], "n": 5, "m": 400}, expected, mistakes, "upper")
     expected = rademacher_complexity([4], math.sqrt(math.log(6) / 50), 100)
-    compare(function, {"sizes": [4, 1], "n": 2, "m": 100}, expected, {}, "upper")
+    mistakes = {"The last size multiplies like the others. It need not be 1.": expected}
+    compare(function, {"sizes": [4, 2], "n": 2, "m": 100}, 2 * expected, mistakes, "upper")
 
 
 @check
@@ -95,9 +98,13 @@ def gap(function: Function) -> None:
         "The term with delta is missing.": first,
         "The formula takes ln, not log2.": first + second / math.sqrt(math.log(2)),
         "Under the root, divide by 2m and not by m.": first + second * math.sqrt(2),
+        "The divisor 2m needs brackets.": first + second * 400,
     }
     case = {"sizes": [3, 1], "t": 0.25, "n": 5, "m": 400, "delta": 0.05}
     compare(function, case, first + second, mistakes, "upper")
+    case = {"sizes": [2, 3, 1], "t": 0.5, "n": 2, "m": 900, "delta": 0.001}
+    mistakes = {_GIVEN_DELTA: rademacher_gap([2, 3], 0.5, 3, 900, 0.05)}
+    compare(function, case, rademacher_gap([2, 3], 0.5, 3, 900, 0.001), mistakes, "upper")
 
 
 @check
@@ -116,7 +123,7 @@ def grid_step(function: Function) -> None:
 
 @check
 def certificate(function: Function) -> None:
-    """Against the library's gap, at the best margin of this case, which is at step 3."""
+    """Against the library's gap, in cases whose best margins are at the steps 3, 16 and 0."""
     copies, on_grid = 40_000, [2**1.5, 2**0.75]
 
     def bound(sizes: list[float], price: float) -> float:
@@ -124,7 +131,9 @@ def certificate(function: Function) -> None:
 
     mistakes = {
         "Nothing is paid for choosing the sizes and the margin after training.": bound(on_grid, 1),
-        "The choice of the margin is not paid for.": bound(on_grid, 56 * 20),
+        "One share is missing: the margin is not paid for, or the second layer's size.": (
+            bound(on_grid, 56 * 20)
+        ),
         "The choice of the sizes is not paid for.": bound(on_grid, 20),
         "The sizes must be rounded up to the grid.": bound([2.5, 1.5], 56 * 20 * 20),
         "This is valid, but delta need not be halved: we take only one route.": (
@@ -140,3 +149,24 @@ def certificate(function: Function) -> None:
     x, y = np.tile(_X, (copies, 1)), np.tile([1, -1, 1], copies)
     case = {"layers": _LAYERS, "x": x, "y": y, "delta": 0.05}
     compare(function, case, bound(on_grid, 56 * 20 * 20), mistakes, "upper")
+
+    def shallow(k: int, n: int = 3, delta: float = 0.01) -> float:
+        price = 2 * (k + 1) * (k + 2)
+        return rademacher_gap([1], 2 ** (-k / 4), n + 1, 3 * copies, delta / price)
+
+    # Every output is just under 0.07, which clears only the least margin of the grid.
+    layers = [(np.array([[0.5, 0.25, 0]]), np.zeros(1)), (np.array([[2.0]]), np.zeros(1))]
+    x, y = np.tile([0.14, 0, 1], (3 * copies, 1)), np.tile([1, 1, -1], copies)
+    case = {"layers": layers, "x": x, "y": y, "delta": 0.01}
+    mistakes = {
+        "The margins run up to and including k = 16.": 1 + shallow(0),
+        "The margin error is missing from the sum.": shallow(16),
+        "n is the number of columns of x. It need not be 2.": 1 / 3 + shallow(16, n=2),
+        _GIVEN_DELTA: 1 / 3 + shallow(16, delta=0.05),
+    }
+    compare(function, case, 1 / 3 + shallow(16), mistakes, "upper")
+    mistakes = {
+        "The margins start at k = 0.": 1 + shallow(1),
+        "This is valid, but return the bound as it is, even above 1.": 1,
+    }
+    compare(function, case | {"y": -np.ones_like(y)}, 1 + shallow(0), mistakes, "upper")

@@ -31,20 +31,22 @@ def empirical_gap(function: Function) -> None:
 def reserve(function: Function) -> None:
     """Against a table whose least confidence can be read off."""
     outputs = np.array([[0.9, 0.06, 0.04], [0.1, 0.1, 0.8], [0.1, 0.7, 0.2]])
-    case = {"outputs": outputs, "labels": np.array([0, 2, 1]), "c": 0.6}
+    case = {"outputs": outputs, "labels": np.array([0, 2, 1]), "c": 0.55}
     mistakes = {
         "The level c is not subtracted.": 0.7,
         "You subtracted 1/2, and not the c that was given.": 0.2,
-        "This comes from the mean loss. The theorem needs the largest.": 0.504 ** (1 / 3) - 0.6,
-        "This comes from the least loss. The theorem needs the largest.": 0.3,
-        "The cross-entropy takes ln, not log2.": math.exp(math.log2(0.7)) - 0.6,
+        "This comes from the mean loss. The theorem needs the largest.": 0.504 ** (1 / 3) - 0.55,
+        "This comes from the least loss. The theorem needs the largest.": 0.35,
+        "This comes from the mean confidence. The theorem needs the least.": 0.25,
+        "The cross-entropy takes ln, not log2.": math.exp(math.log2(0.7)) - 0.55,
     }
-    compare(function, case, 0.1, mistakes, "lower")
+    compare(function, case, 0.15, mistakes, "lower")
     mistakes = {
-        "Take the probability of each point's label, not its largest probability.": 0.1,
+        "Take the probability of each point's label, not its largest probability.": 0.15,
         "A negative reserve must stay negative: it says that the theorem does not apply.": 0,
+        "The reserve keeps its sign: a negative one says that the theorem does not apply.": 0.35,
     }
-    compare(function, case | {"labels": np.array([0, 2, 2])}, -0.4, mistakes, "lower")
+    compare(function, case | {"labels": np.array([0, 2, 2])}, -0.35, mistakes, "lower")
 
 
 @check
@@ -83,26 +85,35 @@ def lipschitz_constant(function: Function) -> None:
         "The norm of the product is no bound, since a ReLU stands between the layers.": (
             svdvals(second @ first)[0] * softmax
         ),
+        "Every layer counts, the last one too.": a[0] * softmax,
     }
     compare(function, {"weights": [first, second]}, a[0] * b[0] * softmax, mistakes, "upper")
-    compare(function, {"weights": [first, second, first]}, a[0] ** 2 * b[0] * softmax, {}, "upper")
+    mistakes = {
+        "Every layer counts, however many there are.": a[0] * b[0] * softmax,
+        "Every layer counts, the last one too.": a[0] ** 2 * b[0] * softmax,
+    }
+    expected = (a[0] * b[0]) ** 2 * softmax
+    compare(function, {"weights": [first, second] * 2}, expected, mistakes, "upper")
 
 
 @check
 def certified_smoothness(function: Function) -> None:
     """Against a straight line of slope 1/2."""
-    grid = np.linspace(0, 1, 9)
-    case = {"grid": grid, "outputs": _two_classes(0.25 + grid / 2), "eps": 0.4, "lipschitz": 1.1}
+    grid = np.linspace(0, 1, 11)
+    case = {"grid": grid, "outputs": _two_classes(0.25 + grid / 2), "eps": 0.48, "lipschitz": 2.1}
     mistakes = {
-        "This is the grid's own estimate, which errs upward and proves nothing.": 0.875,
-        "The outputs move too on the way to the grid, so search with a smaller eps.": 0.75,
-        "The grid's pair may be one spacing further apart than the true pair.": 0.625,
-        "This is Equation 3 alone. Here the grid gives more, so take the larger.": 0.4 / 1.1,
+        "This is the grid's own estimate, which errs upward and proves nothing.": 1,
+        "The outputs move too on the way to the grid, so search with a smaller eps.": 0.9,
+        "The grid's pair may be one spacing further apart than the true pair.": 0.6,
+        "Both outputs move, so eps falls by Lambda s, and not by half of that.": 0.7,
+        "Both inputs move, so subtract a whole spacing, and not half of one.": 0.55,
+        "The spacing is the distance between neighbours, not 1 / len(grid).": 0.6 - 1 / 11,
+        "This is Equation 3 alone. Here the grid gives more, so take the larger.": 0.48 / 2.1,
     }
     compare(function, case, 0.5, mistakes, "lower")
-    mistakes = {"Here Equation 3 gives more than the grid, so take the larger.": 0.125}
-    compare(function, case | {"eps": 0.22}, 0.2, mistakes, "lower")
-    compare(function, case | {"eps": 0.11}, 0.1, {}, "lower")
+    mistakes = {"Here Equation 3 gives more than the grid, so take the larger.": 0.1}
+    compare(function, case | {"eps": 0.273}, 0.13, mistakes, "lower")
+    compare(function, case | {"eps": 0.105}, 0.05, {}, "lower")
 
 
 @check
