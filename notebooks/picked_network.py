@@ -459,7 +459,7 @@ print(f"held out: error <= {up(hold_out(digits, learn, delta, seed)['bound'], 2)
 # trying them on the very training images that the bound is about. The folded list has every such
 # run.
 
-# %% tags=["hide-cell"]
+# %% tags=["record", "hide-cell"]
 table(designs_tried(), "Our own record of the runs on the training images.")
 
 # %% [markdown]

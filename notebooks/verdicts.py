@@ -70,8 +70,8 @@ ledger.show_by_chapter(claims[~of_the_papers])
 # (not-run)=
 # ## What was not run
 #
-# A part that we could not run changes no verdict. [Rerunning the book](rerunning.py) has the
-# commands that add SVHN.
+# A part that was not run changes no verdict. We did not have the images of SVHN, and
+# [rerunning the book](rerunning.py) has the commands that add them.
 
 # %% tags=["remove-input"]
 ledger.show_not_run(claims)

@@ -1,7 +1,7 @@
 // What the book adds to its theme in the browser.
 
 // Paper is light, and has no folds to open.
-const PRINTED_FOLDS = "details.sd-dropdown, .tag_solution details, .tag_helpers details";
+const PRINTED_FOLDS = "details.sd-dropdown, .tag_hide-cell details";
 addEventListener("beforeprint", () => {
   const settings = document.documentElement.dataset;
   const theme = settings.theme;
@@ -32,6 +32,15 @@ function keepIndentation(code) {
     .join("\n");
 }
 
+// A browser would break the line between a formula and the mark after it.
+function keepPunctuation(formula) {
+  const text = formula.nextSibling;
+  const marks = text?.nodeType === Node.TEXT_NODE && text.data.match(/^[.,;:?)”’]+/);
+  if (!marks) return;
+  text.deleteData(0, marks[0].length);
+  formula.append(marks[0]);
+}
+
 // A table with no room for its columns becomes a list of rows, each cell under its heading.
 function stackIfTooWide(table) {
   table.classList.remove("stacked");
@@ -58,6 +67,7 @@ addEventListener("click", (event) => {
 
 addEventListener("DOMContentLoaded", () => {
   document.querySelectorAll("article .highlight pre").forEach(keepIndentation);
+  document.querySelectorAll("article span.math").forEach(keepPunctuation);
   const fitTables = () => document.querySelectorAll("article table.table").forEach(stackIfTooWide);
   fitTables();
   addEventListener("resize", fitTables);

@@ -113,14 +113,17 @@ def test_the_pdf_has_its_contents_and_every_proof_and_solution(site):
     reader = PdfReader(write_pdf(site))
     sheets = [" ".join(sheet.extract_text().split()) for sheet in reader.pages]
     contents, letters = " ".join(sheets[1:3]), re.sub("[^a-z]", "", "".join(sheets))
-    folds = 0
+    folds, titles = 0, []
     for page in PAGES:
         article = parsed(site, page).article
         title = article.h1.get_text().removesuffix("#")
+        titles.append(title)
         number = int(re.search(rf"{re.escape(title)} ?(\d+)", contents)[1])
         assert title in sheets[number - 1] and re.search(rf"\b{number}\b", sheets[number - 1])
-        for fold in article.select("details.sd-dropdown .sd-summary-content"):
-            phrases = (re.sub("[^a-z]", "", text) for text in fold.strings if "\\" not in text)
+        for fold in article.select(".sd-summary-content, .tag_solution .cell_input"):
+            lines = re.split(r"\n|\\\(.*?\\\)", fold.text)
+            phrases = (re.sub("[^a-z]", "", line) for line in lines)
             assert any(len(words) > 9 and words in letters for words in phrases), (page, fold.text)
             folds += 1
     assert folds > 100
+    assert [mark.title for mark in reader.outline] == titles

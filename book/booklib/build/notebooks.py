@@ -24,7 +24,12 @@ from paperlib.system.files import atomic
 CHAPTERS = Path("book", "chapters")
 FRONT_MATTER = f"---\n{NO_NUMBERS}\n---\n"
 _PROMPTS = ("code_prompt_show", "code_prompt_hide")
-_FOLDS = {"solution": "The solution in code", "imports": "Imports", "helpers": "Further functions"}
+_FOLDS = {
+    "solution": "The solution in code",
+    "imports": "Imports",
+    "helpers": "Further functions",
+    "record": "The full list",
+}
 _METADATA = {
     "kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"},
     "language_info": {"name": "python", "file_extension": ".py", "pygments_lexer": "ipython3"},
@@ -91,7 +96,8 @@ def tidy(notebook: Any) -> None:
         tags, cell.id, cell.metadata = cell.metadata.get("tags", []), f"cell-{place}", {}
         for folded in _FOLDS.keys() & tags:
             # The imports print the note on changed parameters, which must stay in sight.
-            tags = [*tags, "hide-input" if folded == "imports" else "hide-cell"]
+            hiding = "hide-input" if folded == "imports" else "hide-cell"
+            tags = list(dict.fromkeys([*tags, hiding]))
             cell.metadata["mystnb"] = dict.fromkeys(_PROMPTS, _FOLDS[folded])
         if tags:
             cell.metadata["tags"] = tags

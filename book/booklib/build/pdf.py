@@ -14,7 +14,7 @@ from urllib.parse import urldefrag, urlparse
 import yaml
 from bs4 import BeautifulSoup
 from playwright.sync_api import sync_playwright
-from pypdf import PdfReader
+from pypdf import PdfReader, PdfWriter
 
 from booklib.paths import BOOK_ROOT
 from paperlib.errors import InputError
@@ -22,8 +22,11 @@ from paperlib.system.files import atomic
 
 _BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 _MAC_BROWSER = "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"
-_NUMBER_THE_CONTENTS = """pages => document.querySelectorAll('.pdf-contents a')
-    .forEach(entry => entry.dataset.page = pages[entry.getAttribute('href').slice(1)])"""
+# Fills in the contents, and returns each entry's title and page.
+_NUMBER_THE_CONTENTS = """pages => [...document.querySelectorAll('.pdf-contents a')].map(entry => {
+    entry.dataset.page = pages[entry.getAttribute('href').slice(1)];
+    return [entry.textContent, Number(entry.dataset.page)];
+})"""
 
 
 def find_chromium() -> str:
@@ -117,8 +120,11 @@ def write_pdf(site: Path) -> Path:
         page.emulate_media(media="print", color_scheme="light")
         page.goto(whole.as_uri(), timeout=0)
         page.evaluate("MathJax.startup.promise.then(() => document.fonts.ready)")
-        page.evaluate(_NUMBER_THE_CONTENTS, _page_numbers(page.pdf(prefer_css_page_size=True)))
-        pdf = page.pdf(prefer_css_page_size=True, outline=True, tagged=True)
+        draft = page.pdf(prefer_css_page_size=True)
+        contents = page.evaluate(_NUMBER_THE_CONTENTS, _page_numbers(draft))
+        pdf = PdfWriter(io.BytesIO(page.pdf(prefer_css_page_size=True)), incremental=True)
+    for title, number in contents:  # Chromium's own bookmarks garble a title at a page break
+        pdf.add_outline_item(title=title, page_number=number - 1)
     with atomic(target := site / "book.pdf") as scratch:
-        scratch.write_bytes(pdf)
+        pdf.write(scratch)
     return target

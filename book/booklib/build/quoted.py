@@ -25,16 +25,17 @@ def tally(claims: pd.DataFrame) -> str:
     """How the two papers' claims came out, and how many lack a part of their experiment."""
     papers = claims[claims.paper.isin(["jin", "bartlett"])]
     count = papers.verdict.value_counts().to_dict().get
-    return (
-        f"| The papers' claims | Count |\n|---|---|\n"
-        f"| Statements proved | {count('proved', 0)} |\n"
-        f"| Statements proved after a correction | {count('corrected', 0)} |\n"
-        f"| Findings reproduced | {count(REPRODUCED, 0)} |\n"
-        f"| Findings reproduced with a caveat | {count(CAVEAT, 0)} |\n"
-        f"| Findings on which our test cannot tell | {count(INCONCLUSIVE, 0)} |\n"
-        f"| Findings not reproduced | {count(FAILED, 0)} |\n"
-        f"| Of all those, with a part not run | {(papers.not_run != '').sum()} |"
-    )
+    rows = {
+        "Proved": count("proved", 0),
+        "Proved after a correction": count("corrected", 0),
+        "Reproduced": count(REPRODUCED, 0),
+        "Reproduced with a caveat": count(CAVEAT, 0),
+        "Our test cannot tell": count(INCONCLUSIVE, 0),
+        "Not reproduced": count(FAILED, 0),
+    }
+    table = "".join(f"| {verdict} | {number} |\n" for verdict, number in rows.items())
+    lacking = (papers.not_run != "").sum()
+    return f"| Verdict | Claims |\n|---|---|\n{table}\nFor {lacking} claims, a part was not run."
 
 
 def derived_files(root: Path) -> dict[Path, bytes]:
