@@ -161,7 +161,7 @@ show("A falling curve, and two bars of different lengths around a training point
 # $f$ give that label the probability 0.1 everywhere, so that $\delta_f$ is infinite too. Then
 # $\sqrt d/\delta = 0$, and the formula promises an accuracy of 1 for a network that is always
 # wrong. The balls would cover the cube, but no training point is confident enough to have one. The
-# paper treats $\delta_0$ as a number throughout, so its authors surely had no such case in mind.
+# paper treats $\delta_0$ as finite throughout.
 #
 # We try the proposition with four choices of $c_1$ and $c_2$.
 
@@ -194,10 +194,9 @@ table(tried, formats=[".1f", ".1f", ".3f", "z.2f", ".2f"])
 # ## From the training loss
 #
 # There is a natural choice of $c_1$, though not always the best: the highest that keeps *all* the
-# training points. It can be read off the loss. The **cross-entropy** at a point with label $k$ is
-# $-\ln f_k(x)$, and training tries to make its mean small. If $L^{\max}$ is the largest
-# cross-entropy at any training point, then $e^{-L^{\max}}$ is the least confidence that we printed
-# above.
+# training points. It can be read off the loss. The [cross-entropy](dense_networks.py#dense-network)
+# at a point with label $k$ is $-\ln f_k(x)$. If $L^{\max}$ is the largest cross-entropy at any
+# training point, then $e^{-L^{\max}}$ is the least confidence that we printed above.
 #
 # (jin-theorem-3-2)=
 # :::{admonition} Theorem 3.2 (lower bound of the c-accuracy)
@@ -221,8 +220,8 @@ table(tried, formats=[".1f", ".1f", ".3f", "z.2f", ".2f"])
 # \text{error} \le \frac{\mathbb E[R]}{\delta}.
 # $$
 #
-# The data supplies the numerator, and the network and the truth the denominator. Notice what is
-# absent: the number of weights plays no part, and the training set need not even be random.
+# The data supplies the numerator, and the network and the truth the denominator. The number of
+# weights plays no part, and the training set need not even be random.
 #
 # :::{dropdown} Proof
 # Let $x$ be closer than $\delta$ to a training point $x_i$ with label $k$. As before, $k$ is
@@ -359,10 +358,10 @@ show("A curve of straight pieces, with training points and wrongly answered poin
 # but it is not the label that the network has learned. That is why the theorems ask for a
 # single-label training set.
 #
-# So these cases can tell the true statements from false ones. `never_too_high` asks whether a
-# formula stays at or below the true accuracy, in cases A and B unless we name another. For
-# Proposition 3.1 we take $c_2 = 1/2$ and try two values of $c_1$: one just below 0.9, which keeps
-# all the training points, and one above it, which keeps none.
+# Now the checks. `never_too_high` asks whether a formula stays at or below the true accuracy, in
+# cases A and B unless we name another. For Proposition 3.1 we take $c_2 = 1/2$ and try two values
+# of $c_1$: one just below 0.9, which keeps all the training points, and one above it, which keeps
+# none.
 
 
 # %%
@@ -517,8 +516,9 @@ check(
 # one is new. It does not say that *every* trained network is smooth, only that for every training
 # set a suitable one can be had. In return, the bound in (ii) no longer mentions the network at all.
 #
-# Part (iii) does not say that more data always brings $\rho$ to 1. A single-label training set
-# stays out of the buffer, so if the buffer has positive probability, the total cover levels off
+# Part (iii) does not say that more data always brings $\rho$ to 1.
+# [Theorem 2.8](sample_cover.py#jin-theorem-2-8) drew from all of $\mu$, but a single-label training
+# set stays out of the buffer, so if the buffer has positive probability, the total cover levels off
 # below 1, and so does the guarantee. The reproduction report works out
 # [where it levels off](appendix_e.py#jin-lemma-e-11).
 #
@@ -608,11 +608,11 @@ table(covers.reset_index())
 # the whole line. We leave the buffer out too.
 #
 # As for the moment of training, the table's caption speaks of 1,000 steps. But the table also
-# prints the largest loss, and that is a better clock than the step, since one network learns faster
-# than another. So we measure a network all through its training. `toy_run` trains it as we did at
-# the start, and pauses every ten steps for `on_training_points` to find the largest loss and
-# certify $\delta_f$. (The measurements on test points have to wait until we
-# [follow the test loss](training.py#test-loss-code).)
+# prints the largest loss, and that says more than the step, since one network learns faster than
+# another. So we measure a network all through its training. `toy_run` trains it as we did at the
+# start, and keeps a copy, or **checkpoint**, every ten steps. There `on_training_points` finds the
+# largest loss and certifies $\delta_f$. (The measurements on test points
+# [come later](training.py#test-loss-code).)
 
 # %% tags=["remove-input"]
 show_code(toy_network, toy_run, on_training_points)

@@ -9,10 +9,10 @@
 # ---
 # # A certificate
 #
-# Can the size of the weights *guarantee* the error of a real network? By a **certificate** we
-# mean a number, computed from the network and its training set alone, that the true error stays
-# below, except on a share $\delta$ of all training sets. A coin has an error of one half, so a
-# certificate of 0.5 or more is **vacuous**.
+# Can the size of the weights *guarantee* the error of a real network? A **certificate** is a number
+# that the true error stays below, except on a share $\delta$ of all samples. We now want one from
+# the network and its training set alone, with no examples held out. With two classes a coin has an
+# error of one half, so a certificate of 0.5 already says nothing: it is **vacuous**.
 #
 # Bartlett proves a rate, and leaves its constants open. With those that our proofs give, his chain
 # of lemmas [asks for more examples than exist](networks.py#bartlett-section-3-1). Most of its loss
@@ -95,8 +95,8 @@ rng = np.random.default_rng(seed)
 # \text{er}(h) \le \widehat{\text{er}}^{\,t}(h) + \text{gap}.
 # $$
 #
-# The first term is the margin error, which we count on the $m$ training examples. The **gap** is
-# an allowance for overfitting, which we must prove.
+# The first term is the margin error, which we count on the $m$ training examples. The second is an
+# allowance that we must prove, and in this chapter we call that the gap.
 #
 # ## The Rademacher route
 #
@@ -123,10 +123,9 @@ show("A ramp that falls from one to zero between two steps")
 # true mean is at least the error, and its training mean is at most the margin error. Its slope is
 # $1/t$, so a small margin will be expensive.
 #
-# It remains to find the [Rademacher complexity](tools.py#tool-rademacher) of the network. The key
-# is [the diamond of weights that a budget allows](weight_size.py#within-a-budget). A unit that
-# wants to agree with random signs does best to spend its whole budget on the one input that agrees
-# best. Mixing gains it nothing, and so the number of units will drop out.
+# It remains to find the [Rademacher complexity](tools.py#tool-rademacher) of the network. As
+# [before](other_units.py#shattering-fits-noise), a unit fits random signs best by spending its
+# whole budget on one input, so the number of units drops out.
 #
 # (rademacher-route)=
 # :::{admonition} The Rademacher route
@@ -180,8 +179,9 @@ show("A ramp that falls from one to zero between two steps")
 # :::
 #
 # The gap grows with the *product* of the layers' sizes, divided by the margin, and with only the
-# logarithm of $n$. That is Bartlett's message, with a lower power of $A$ and small constants.
-# Bounds of this kind came a few years after his paper; see Bartlett and Mendelson in the
+# logarithm of $n$. That is Bartlett's message, with the powers of
+# [the sharpened corollaries](sharpness.py#sharp-corollaries) and small constants. Bounds of this
+# kind came a few years after his paper; see Bartlett and Mendelson in the
 # [sources](../book/bibliography.md). For one hidden layer, the whole route is two short functions.
 
 
@@ -196,11 +196,12 @@ def gap(size, t, n, m, delta):
 
 
 # %% [markdown]
-# Is the complexity about right? We draw 200 examples, each with 2,000 inputs that are random
-# signs, and play the game of fitting noise with a very simple network of the class: one hidden
-# unit, which listens to the single best input. The same game tests the whole bound. Taken as
-# labels, the signs are coin tosses, so the unit's true error is 1/2, and a bound below that is
-# wrong. Each of its right answers has the margin $\tanh 1$, which is above $t = 0.75$.
+# Is the complexity about right? We draw 200 examples, each with 2,000 inputs that are random signs,
+# and play the game of fitting noise with a very simple network of the class: one hidden unit, which
+# listens to the single best input. The same game tests the whole bound. Taken as labels, the signs
+# are coin tosses, so the unit's true error is 1/2, and a bound below that is wrong. Each of its
+# right answers has the margin $\tanh 1$, which is above $t = 0.75$. (In the code, `up` rounds a
+# bound upward for printing.)
 
 # %%
 inputs = rng.choice([-1.0, 1.0], (200, 2000))
@@ -287,9 +288,8 @@ check(
 # the term $1/m$, which our code adds as slack.
 # :::
 #
-# In `paperlib`, the book's library, `covering_gap` tries a number of ways to share out the
-# tolerances, and keeps the best. That choice is free, since it depends on the sizes and the margin,
-# and not on the examples.
+# The library's `covering_gap` tries a number of ways to share out the tolerances, and keeps the
+# best. That choice is free, since it depends on the sizes and the margin, and not on the examples.
 #
 # This gap is so large that it survives the game of fitting noise with ease. The poll can be tested
 # more sharply. Its hardest case is a point at which half of a unit's weight pulls up and half pulls
@@ -419,10 +419,10 @@ assert changed or paid_gap(4, margins[best], 2, 2000, delta=0.05) > 1
 # (mnist-certificate)=
 # ## MNIST, pair by pair
 #
-# Now for real data. For each of the 45 pairs of MNIST's digits, a [stored run](rerunning.py) trains
-# 32 tanh units on all the pair's training images, with pixels stretched to $[-1, 1]$. There are
-# only about 12,000 images, so the budget must be tight: it is 1 for every unit. We treat MNIST's
-# images as independent draws, as is usual, although many come from each writer.
+# For each of the 45 pairs of MNIST's digits, a [stored run](rerunning.py) trains 32 tanh units on
+# all the pair's training images, with pixels stretched to $[-1, 1]$. There are only about 12,000
+# images, so the budget must be tight: it is 1 for every unit. We treat MNIST's images as
+# independent draws, as is usual, although many come from each writer.
 #
 # Here is the code: `small_network` trains, and `certify_pair` measures.
 
@@ -516,7 +516,7 @@ say(f"""With 95% confidence, **the network for {top_name} has an error of at mos
 {up(paid)}**.""")
 
 # %% [markdown]
-# Honesty was cheap, since $\delta$ sits in a logarithm. And the network has more weights than
+# The choice was cheap, since $\delta$ sits in a logarithm. And the network has more weights than
 # examples, so a bound that counts weights would say nothing.
 #
 # Two yardsticks put our certificate in its place. One is a classifier that ignores the image, and
@@ -666,13 +666,12 @@ verdict(
 # %% [markdown]
 # ### What this says about the paper
 #
-# It says little. Bartlett's abstract suggests that his result "may explain" why networks generalize
-# from fewer examples than they have weights. He proves a rate, with constants that he leaves open,
-# and never says that it gives a useful number for any data set. A good certificate for a network
-# that really uses more weights than examples would support his suggestion. We have none, but the
-# fault may lie with our proofs and our training, so that is no evidence against it. The direct
-# test is to [vary the size and the number of the weights](weight_size.py#size-or-number), and
-# watch the error.
+# Bartlett's abstract suggests that his result "may explain" why networks generalize from fewer
+# examples than they have weights. He proves a rate, with constants that he leaves open, and never
+# says that it gives a useful number for any data set. A good certificate for a network that really
+# uses more weights than examples would support his suggestion. We have none, but the fault may lie
+# with our proofs and our training, so that is no evidence against it. The direct test was the last
+# chapter's, which [varied the size and the number of the weights](weight_size.py#size-or-number).
 #
 # (verdict-bartlett-abstract-more-weights-than-examples)=
 # :::{admonition} Abstract: more weights than examples
@@ -797,17 +796,14 @@ assert changed or 0.7 < tightest.ramp_after_choice / top.certificate < 0.8
 
 # %% [markdown]
 # That is about a quarter below the first entry, and it does not yet pay for the choice of the pair.
-# Polishing helps a little, and it does not change the picture.
 #
 # ## What we learned
 #
 # The size of the weights can give a true guarantee below one half, from the training set alone,
 # whatever the width. With sizes measured in $\ell_1$ and the data of MNIST, we got one only for
 # weights so small that the network is linear in all but name. Later work does better.
-# [PAC-Bayes](pac_bayes.py) keeps Bartlett's idea and measures size in another way.
-# [A certificate from a cover](cover_certificate.py) builds instead on the idea of Jin et al., that
-# the error is small if [the training set covers the data](cover.py). Then
-# [we compare the certificates](side_by_side.py).
+# [PAC-Bayes](pac_bayes.py) keeps Bartlett's idea and measures size in another way. Then we return
+# to the idea of Jin et al., and [get a certificate from a cover](cover_certificate.py).
 
 # %% [markdown]
 # :::{dropdown} Further statements in this chapter

@@ -83,18 +83,18 @@ changed = note_if_changed((scale, seed) != ("stored", 0))
 # probability. In the second, the letter $c$ is a level of confidence, not the constant of the
 # conclusion; we take $c = 1/2$ and $L = L_f^{\max}$, as the paper's main theorem does. (Section 5
 # also allows the mean loss for $L$, which we do not test.) Then $e^{-L} - c$ is the network's
-# reserve of confidence, and $\delta_f$ of it is a distance that we can walk from any training point
-# without changing the answer.
+# reserve of confidence.
 #
-# By [Theorem 3.3](bounds.py#jin-theorem-3-3), that distance is at most $\delta_{\mathcal T}/2$. The
-# sign $\asymp$, "of the same order as", asks that it be not far below this limit: the network is
-# about as *smooth* as the data allows.
+# By [Theorem 3.3](bounds.py#jin-theorem-3-3), $\delta_f$ of that reserve is at most
+# $\delta_{\mathcal T}/2$. The sign $\asymp$, "of the same order as", asks that it be not far below
+# this limit: the network is about as *smooth* as the data allows.
 #
 # The paper gives no numbers for $\asymp$ and $\approx$, so we have to choose them. We call a
-# network smooth if $\delta_f / \delta_{\mathcal T} \ge 0.05$, a tenth of the most that is possible.
-# For $\approx$ we keep [our earlier rule](new_tasks.py#a-rule-for-about): over many tasks, the
-# conjectured error misses the measured one by at most 0.1 on average. As there, we cap every
-# formula at $1 - 1/K$, the error of a blind guess, and also give the result without the cap.
+# network smooth if $\delta_f / \delta_{\mathcal T} \ge 0.05$,
+# [our trial $\kappa$](data_size.py#no-kappa). For $\approx$ we keep
+# [our earlier rule](new_tasks.py#a-rule-for-about): over many tasks, the conjectured error misses
+# the measured one by at most 0.1 on average. As there, we cap every formula at $1 - 1/K$, the error
+# of a blind guess, and also give the result without the cap.
 #
 # ## One task, by hand
 #
@@ -138,9 +138,7 @@ assert changed or max_loss < np.log(2)
 
 # %% [markdown]
 # The network fits. The second condition is harder, since $\delta_f$ is a minimum over all pairs of
-# inputs. In 64 dimensions we can only bracket it. The size of the weights limits how steep the
-# network can be, which gives a lower end. A search finds an actual pair of inputs, which gives an
-# upper end.
+# inputs. In 64 dimensions we can only [bracket it](smoothness.py#jin-definition-2-16).
 
 # %%
 gap = cdist(x, x)[y[:, None] != y].min()
@@ -179,9 +177,8 @@ for name, value in by_hand.items():
 
 # %% [markdown]
 # We ran it on [our tables and variants](new_tasks.py#many-tasks), except those with wrong labels,
-# and on at most 300 training points of each. A smaller sample has another CC, so we screen the
-# tasks afresh: one is dropped if its CC is infinite or negative, or if a single column gives the
-# label away. Then we sort the rest by the conditions.
+# and on at most 300 training points of each. A smaller sample has another CC, so we apply that
+# chapter's screen afresh. Then we sort the rest by the conditions.
 
 # %%
 trained = results("conditions", scale)
@@ -272,8 +269,8 @@ def by_a_constant(tasks):
 
 # %% [markdown]
 # A task that is alone with its $K$ would always agree with the first conjecture, so for that one we
-# count only groups of at least three. Each mean miss gets its 95% interval, in brackets, from a
-# [jackknife](law.py#jackknife) that leaves out one source at a time.
+# count only groups of at least three. The intervals come from a [jackknife](law.py#jackknife) that
+# leaves out one source at a time.
 
 
 # %%
@@ -391,7 +388,7 @@ judge("second", by_the_law, smooth_tasks)
 #
 # - The conjectures are about networks that fit their training set and are nearly as smooth as it
 #   allows. Only a task that meets both conditions can count against them, and a table in which one
-#   row has two labels never does.
+#   row has two labels never meets the first.
 # - Our tasks that meet both conditions are too few and too alike to decide the conjectures.
 # - The law's [failure on tables](new_tasks.py), where we did not ask for the conditions, does not
 #   refute them.

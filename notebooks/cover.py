@@ -287,10 +287,10 @@ print(f"CC = {(1 - total) / difference:.3f}")
 # CC = \frac{\mathbb E[R]}{R_\text{other} - R_\text{own}}.
 # $$
 #
-# This is the form to remember. **Cover complexity is the distance to the nearest example, measured
-# in units of how much further away a wrong class is than the right one.** It needs just one table,
-# of each test point's distance to each class. The library's `cover_complexity` works from that
-# table, and must agree with our integrals.
+# **Cover complexity is the distance to the nearest example, measured in units of how much further
+# away a wrong class is than the right one.** It needs just one table, of each test point's distance
+# to each class. The library's `cover_complexity` works from that table, and must agree with our
+# integrals.
 
 # %%
 cover = cover_complexity(x_train, y_train, x_test, y_test)
@@ -341,7 +341,7 @@ show("Two clouds of points: apart, touching, and overlapping")
 #
 # The total cover hardly moves, since the points are about as dense in all three. It is the cover
 # difference that notices the overlap. As it shrinks, CC climbs, and so does the nearest neighbour's
-# error, until that rule is little better than a coin. Here CC does what it was made for.
+# error, until that rule is little better than a coin.
 #
 # ## Unequal classes
 #

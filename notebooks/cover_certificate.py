@@ -254,10 +254,9 @@ check(
 # prototype is at most $\epsilon_k$.
 # :::
 #
-# The formula is less forbidding than it looks, since $\epsilon_k$ is close to $k/n$. In words,
-# **the error is at most a little more than the share of examples that had to be picked.** No gap
-# between the classes and no smoothness is assumed, and neither the dimension nor the number of
-# classes appears.
+# The solution $\epsilon_k$ is close to $k/n$. In words, **the error is at most a little more than
+# the share of examples that had to be picked.** No gap between the classes and no smoothness is
+# assumed, and neither the dimension nor the number of classes appears.
 #
 # :::{dropdown} Proof
 # For a complete list, let $v$ be the chance that a new example disturbs it. An example that the
@@ -567,8 +566,7 @@ assert changed or held_out.bound < strokes.bound < classical / 3
 # mark out the classes.
 #
 # We call the bound useful if it is at most 0.09, a limit that is set with our bounds in view. The
-# empty rival is again the classifier that always answers the largest class, with the
-# Clopper-Pearson limit for its mistakes on the same training set.
+# empty rival is again the constant answer, with its Clopper-Pearson limit.
 
 # %%
 blind = constant_bound(digit_counts(runs.examples["cover"][PAIRS]), DELTA)

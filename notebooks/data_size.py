@@ -165,8 +165,8 @@ table(pd.DataFrame(columns), source, formats="+.4f")
 
 # %% [markdown]
 # > The change in the ratio for each doubling of $n$: ours by both readings, and that of the
-# > authors' published means, as they are and less half a step. Networks are named by hidden
-# > layers × width. Brackets hold a 95% confidence interval, over the independent runs.
+# > authors' published means, as they are and less half a step. Networks are named by hidden layers
+# > × width. The intervals are over the independent runs.
 #
 # Every slope is lower by the certified reading. Are these slopes small? For a yardstick, take what
 # a doubling of the *width* does in [Figure 7B](network_size.py#jin-figure-7), at the same depth.
@@ -221,12 +221,12 @@ assert changed or (low.certified_ratio < (low.n - 1) / 9999).any()
 # > logarithmic. The authors' grid cannot report a value below the dotted line.
 #
 # The tail hangs lower as $n$ grows, and part of it lies where the authors' grid could not see it.
-# That looks bad for the assumption. But read Equation 4 again: it asks for a *suitable* trained
-# network, and we have looked at just one checkpoint of each run, the one at which the authors' rule
-# stopped. We [know](stopping.py#stopping-on-mnist) that this rule can take a wobble for the peak.
-# So let us train a low run again from its seed, and carry on. This function follows the authors'
-# rule as before, but also certifies every tenth step. Once the rule has stopped, it goes on until
-# some checkpoint meets the `target`, or the ratio no longer improves.
+# But Equation 4 asks for a *suitable* trained network, and we have looked at just one checkpoint of
+# each run, the one at which the authors' rule stopped. We [know](stopping.py#stopping-on-mnist)
+# that this rule can take a wobble for the peak. So let us train a low run again from its seed, and
+# carry on. This function follows the authors' rule as before, but also certifies every tenth step.
+# Once the rule has stopped, it goes on until some checkpoint meets the `target`, or the ratio no
+# longer improves.
 
 # %% tags=["remove-input"]
 show_code(carry_on, certified_ratio)
@@ -264,9 +264,9 @@ show("The ratio wobbles near zero, where the rule stops, and then climbs")
 #
 # ### Every low run, by its best checkpoint
 #
-# The fair test does the same for all the low runs. A run that has passed needs no more training,
-# since one suitable checkpoint is all that the assumption asks for. Each of the others we have
-# given to `carry_on`, with our trial $\kappa$ as the target.
+# We do the same for all the low runs. A run that has passed needs no more training, since one
+# suitable checkpoint is all that the assumption asks for. Each of the others we have given to
+# `carry_on`, with our trial $\kappa$ as the target.
 
 # %%
 again = results("kappa_best", scale)[[*SETTING, "seed", "best_lower", "best_step"]]

@@ -64,9 +64,10 @@ changed = note_if_changed((scale, seed, row) != ("stored", 0, "CIFAR-10"))
 # ## The network and its training
 #
 # The paper uses **fully connected** networks, also called dense ones. Each hidden layer turns a
-# vector $z$ into $\max(0, Wz + b)$, entry by entry, where the matrix $W$ and the vector $b$ are
-# weights to be learned. A unit that cuts off at 0 in this way is called a ReLU. The number of units
-# in a layer is its **width**. A last layer, without the cut, gives one score for each class.
+# vector $z$ into $\max(0, Wz + b)$, entry by entry, where the matrix $W$ and the biases $b$ are
+# learned. A unit that cuts off at 0 in this way is called a ReLU. The number of units in a layer is
+# its **width**, and the number of hidden layers is the **depth**. A last layer, without the cut,
+# gives one score for each class.
 #
 # Such a network is a fair partner for cover complexity. Like CC, it sees an image as a list of $d$
 # numbers, and has no idea which pixels are neighbours.
@@ -74,8 +75,7 @@ changed = note_if_changed((scale, seed, row) != ("stored", 0, "CIFAR-10"))
 # The **softmax** turns the scores $s_1, \dots, s_K$ into probabilities $e^{s_k}/\sum_j e^{s_j}$,
 # and the loss is the **cross-entropy**: minus the logarithm of the probability given to the right
 # label. Each training step draws a **batch** of 300 examples, and lowers their mean loss a little.
-# The steps are taken by Adam, a form of gradient descent that adapts its stride to each weight. The
-# learning rate sets the overall size of a step.
+# The steps are taken by Adam, a form of gradient descent that adapts its stride to each weight.
 #
 # (jin-table-k-4)=
 # ## Table K.4: twelve settings
@@ -328,10 +328,10 @@ show(
 # Every arrow points down and to the left, as the paper's idea predicts. By what factor does each
 # number change?
 #
-# The test images are only a sample, so each factor gets a 95% interval, in brackets. CC comes with
-# an interval of its own. For an error, `share_of` finds the true errors under which our count of
-# mistakes would be no surprise. To get the interval of a factor we divide the opposite ends of two
-# such intervals, which errs on the wide side.
+# The test images are only a sample, so each factor gets an interval. CC comes with an interval of
+# its own. For an error, `share_of` finds the true errors under which our count of mistakes would be
+# no surprise. To get the interval of a factor we divide the opposite ends of two such intervals,
+# which errs on the wide side.
 
 
 # %%
@@ -429,8 +429,8 @@ assert set(best.learning_rate) == {1e-5}
 # %% [markdown]
 # At the largest learning rate every network has the same error. That suggests training which has
 # collapsed to giving one answer. The best errors come at the smallest rate, at the edge of the
-# grid. So SVHN's entries in Table 1 may hold a good deal of optimization error. This is only a
-# reading of the printed table, and rests on no run of ours.
+# grid. So SVHN's entries in Table 1 may hold a good deal of optimization error. We read this from
+# the printed table, and have not run it.
 #
 # **COIL.** Each object was photographed every 5 degrees, and every sixth view is a test image. So a
 # test image has a training image 5 degrees to either side of it, and is no independent draw. These

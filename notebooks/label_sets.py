@@ -17,9 +17,10 @@
 #
 # After this chapter you can describe the truth by *sets* of labels, say what it means for those
 # sets to vary continuously, and tell apart two distances that the coming theorems rest on: the
-# separation gap $\delta_0$, which belongs to the problem, and the gap $\delta_{\mathcal T}$ that
-# a training set shows. As before, the points lie in the cube $D = [0, 1]^d$ and there are $K$
-# classes; see the [notation](../book/notation.md#notation-jin).
+# separation gap $\delta_0$, which belongs to the problem, and the gap $\delta_{\mathcal T}$ that a
+# training set shows. (In this part $\delta$ is a distance, and no longer a risk.) As before, the
+# points lie in the cube $D = [0, 1]^d$ and there are $K$ classes; see the
+# [notation](../book/notation.md#notation-jin).
 
 # %% tags=["parameters"]
 gap = 0.1  # the width of the buffer on the line, from 0.02 to 0.8
@@ -200,8 +201,8 @@ show("The seven label sets in three rows, with an upward-closed family shaded")
 #
 # The paper's simplest example lives on the line $[0, 1]$. Only label 1 is correct up to 0.45, only
 # label 2 from 0.55 on, and both in the buffer strictly between. We shall return to it often. Here
-# we set it beside two rivals: one whose buffer includes its ends, and one with no buffer at all.
-# Each function tells, for each label, whether it is correct at $x$.
+# we set it beside two other truths: one whose buffer includes its ends, and one with no buffer at
+# all. Each function tells, for each label, whether it is correct at $x$.
 
 # %%
 low, high = round(0.5 - gap / 2, 6), round(0.5 + gap / 2, 6)

@@ -204,9 +204,9 @@ show("Error against cover complexity for the paper's fifteen sets", PRINTED)
 # %% [markdown]
 # > Figure 3, redrawn from Table 1.
 #
-# The slope and all four values of $R^2$ are those that the paper reports. Remarkably, the sets have
-# from 784 to 49,152 inputs, and the line takes no notice of that. How close does the law come to
-# the error itself?
+# The slope and all four values of $R^2$ are those that the paper reports. The sets have from 784 to
+# 49,152 inputs, and the line takes no notice of that. How close does the law come to the error
+# itself?
 
 
 # %%
@@ -331,9 +331,9 @@ assert changed or max(one_line(only_k)[1], typical) < 0.5
 #
 # The claim is about these very sets, whose test images are only a sample. So we draw each CC and
 # each error afresh within its sampling error, fit again, and keep the middle 95% of the results.
-# That is the interval in brackets, and the verdict turns on it. It takes all draws as independent,
-# although the sets of one collection share their images and COIL's are views of a few objects. It
-# also leaves out the luck of training, for which we have one seed.
+# The verdict turns on this interval. It takes all draws as independent, although the sets of one
+# collection share their images and COIL's are views of a few objects. It also leaves out the luck
+# of training, for which we have one seed.
 
 
 # %%
@@ -425,7 +425,7 @@ verdict(
 # The paper does not derive the factor $\sqrt K$, and claims here only that it works. So the next
 # question is ours: do these points single out this law? We try three other lines. One has $\ln K$
 # in place of $\sqrt K$, and one ignores $K$. The third drops CC, and uses the error of the
-# nearest-neighbour rule, which comes from the same distances.
+# nearest-neighbour rule.
 #
 # Each has one free slope. To compare them on equal terms, we fit each to the error itself, and not
 # to the error divided by $\sqrt K$. That is why the paper's law gets a different $R^2$ here than in
@@ -465,8 +465,8 @@ table(
 # > Lines through the origin. The paper gives no nearest-neighbour errors.
 #
 # The number of classes clearly matters: with CC alone, $R^2$ drops far. But a logarithm does about
-# as well as a square root. That is no surprise, since $K$ takes only three values, and many rising
-# functions pass near three points. In our runs the best line does not use CC at all.
+# as well as a square root. After all, $K$ takes only three values, and many rising functions pass
+# near three points. In our runs the best line does not use CC at all.
 #
 # The law's **lead** is its $R^2$ less that of the best other line, and so is negative if that line
 # fits better. Is the lead more than the luck of which collections were chosen? We ask the jackknife

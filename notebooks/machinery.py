@@ -21,8 +21,7 @@
 # 2. A small dimension gives a small cover (Lemma 5).
 #
 # At the end we also walk the second step backwards (Lemma 7), which we shall need
-# [for networks](networks.py). We keep the paper's numbering, although it states its theorems first
-# and its lemmas last.
+# [for networks](networks.py). The numbering is the paper's, which puts its lemmas last.
 #
 # After this chapter you can build a cover of a class, explain why a margin lets a stand-in speak
 # for a function, and say what each term of Theorem 1 pays for. Symbols are in the

@@ -9,9 +9,9 @@
 # ---
 # # Margins and fat-shattering
 #
-# Classical theory says that a network needs more examples than it has weights. Yet networks with
-# far more weights than examples learn well every day. What is the theory counting that it should
-# not?
+# Classical theory says that a network needs more examples than it has weights. Yet
+# [networks with far more weights than examples learn well](three_errors.py). What is the theory
+# counting that it should not?
 #
 # Bartlett's answer, from 1996, is that it counts every way in which a network can split the data,
 # even by a hair. If we count only the ways in which the network is *distinctly* right, then the
@@ -23,11 +23,9 @@
 # After this chapter you can read a network's margins, find the VC and fat-shattering dimensions
 # of a small class, and explain how one of them can be infinite while the other is small.
 #
-# You can start the book here. This part needs only the [tools from probability](tools.py), and
-# nothing from the chapters on Jin et al., who bound the error by
-# [how well the training set covers the data](cover.py). If you have read those, note that the
-# letters now change their meaning, and keep the [notation](../book/notation.md#notation-bartlett)
-# at hand.
+# This part needs only the first chapter and the [tools from probability](tools.py). If you have
+# read the chapters on Jin et al., note that the letters now change their meaning, and keep the
+# [notation](../book/notation.md#notation-bartlett) at hand.
 #
 # :::{note}
 # We read this paper from a damaged scan, and restored its formulas from that scan, from a
@@ -70,11 +68,10 @@ rng = np.random.default_rng(seed)
 # independently from an unknown distribution. The same input may come with either label, so noise
 # is allowed.
 #
-# A **hypothesis** $h$ is a function with one real output, such as a network. Its answer is the
-# sign of $h(x)$, where 0 counts as plus. Its **error** $\text{er}(h)$ is the probability that it
-# answers a new example wrongly, and its **training error** is the share of training examples that
-# it gets wrong. The learner picks $h$ from a **class** $H$, which is fixed before the data is
-# seen: for instance, all networks of a certain shape.
+# A **hypothesis** $h$ is a function with one real output, such as a network. Its answer is the sign
+# of $h(x)$, where 0 counts as plus. Its **error** $\text{er}(h)$ is the probability that it answers
+# a new example wrongly. The learner picks $h$ from a **class** $H$, which is fixed before the data
+# is seen: for instance, all networks of a certain shape.
 #
 # Here is the puzzle in one cell. We train a network with one hidden layer of tanh units to tell odd
 # digits from even ones, on 300 of scikit-learn's small images of handwritten digits. The training
@@ -116,7 +113,9 @@ assert changed or (weights > 40 * len(x) and test_error < 0.1)
 # $H$ is the size of the largest set that it shatters.
 # :::
 #
-# Take the class of intervals on a line: each answers plus inside its interval and minus outside.
+# This is [the dimension that we found for balls](sample_cover.py#jin-definition-e-3), with each
+# function standing for the set on which it answers plus. Take the class of intervals on a line:
+# each answers plus inside its interval and minus outside.
 
 # %% tags=["hide-input"]
 plt.figure(figsize=(4.7, 2.9))
@@ -225,8 +224,8 @@ check(
 
 # %% [markdown]
 # So the error exceeds the training error by at most about $\sqrt{v/m}$, and we need many more
-# examples than $v$. Now comes the bad news. As the paper recalls, the known bounds on the VC
-# dimension of a network all grow at least in step with its number of weights.
+# examples than $v$. But as the paper recalls, the known bounds on the VC dimension of a network all
+# grow at least in step with its number of weights.
 #
 # The VC bound thus asks for many examples for each weight, and our network has it the other way
 # round. Nor does it help that we kept the output weights small. Dividing them by a million changes
@@ -411,11 +410,11 @@ show("Dots step down from seven to zero as the margin grows")
 # $$
 # :::
 #
-# We call the difference in the brackets the **gap** of $h$. The distribution is a trap. It picks
-# one of the $d$ points at random, and tosses a coin for the label. There is nothing to learn, and
-# every $h$ has an error of $1/2$. But in the sample, each point has by chance a few more labels
-# of one kind, and the class holds a **memorizer**, which follows that majority at every point
-# with the margin $\gamma$.
+# The **gap** of $h$ now means the difference in the brackets, with the margin error for the error
+# on the sample. The distribution is a trap. It picks one of the $d$ points at random, and tosses a
+# coin for the label. There is nothing to learn, and every $h$ has an error of $1/2$. But in the
+# sample, each point has by chance a few more labels of one kind, and the class holds a
+# **memorizer**, which follows that majority at every point with the margin $\gamma$.
 #
 # :::{dropdown} Proof
 # Let $S_j$ be the sum of the labels that the sample shows at point $j$. The memorizer is
@@ -538,7 +537,7 @@ print(f"fading class at 0.005:  {fat_shattering(fading, 0.005).dimension}")
 #
 # :::{dropdown} Solution
 # No function can pass both over and under the same bar, so each of the $2^d$ courses needs a
-# function of its own. Hence $2^d \le N$, and $\text{fat}(\gamma) \le \log_2 N$ at every margin.
-# The fading class, with its $2^7$ functions, reaches that limit. So we may think of the dimension
-# as a stand-in for the $\ln N$ of the union bound that still makes sense when $N$ is infinite.
+# function of its own. Hence $2^d \le N$, and $\text{fat}(\gamma) \le \log_2 N$ at every margin. The
+# fading class, with its $2^7$ functions, reaches that limit. So the dimension plays the part of the
+# union bound's $\ln N$, and still makes sense when $N$ is infinite.
 # :::

@@ -235,8 +235,7 @@ assert changed or round(scatter, 1) == 0.1  # for Exercise 1
 # a straight line to the single runs' ratios against the base-2 logarithm of the depth or the width.
 # Its slope is the change for each doubling, on average over the range. (The curves are not
 # straight: going from one hidden layer to two or three costs next to nothing, and the fall comes
-# after that.) We print the mean cost of a doubling over the three panels, with its 95% confidence
-# interval.
+# after that.) We print the mean cost of a doubling over the three panels.
 
 # %%
 deep_runs, wide_runs = figure_runs(kappa, "7A"), figure_runs(kappa, "7B")

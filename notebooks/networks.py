@@ -93,9 +93,10 @@ show("Three layers of units, with two arrows that jump over a layer")
 # \|w\|_1 = \sum_i |w_i|.
 # $$
 #
-# Why this measure? Split a hidden unit into a thousand copies, and share its outgoing weight
-# equally among them. The network computes the same function, with far more weights. An honest
-# measure of complexity should not move, and the size does not.
+# This is a sum, where the $\ell_1$ distance between functions was a mean. Why this measure? Split a
+# hidden unit into a thousand copies, and share its outgoing weight equally among them. The network
+# computes the same function, with far more weights. A measure of complexity should not move, and
+# the size does not.
 #
 # Let $F$ be the class of all functions that a hidden unit can compute. A weighted sum of members
 # of $F$, such as the next unit forms, is a **mixture** of $F$.
@@ -711,9 +712,8 @@ show("An S-shaped curve that follows the diagonal inside a shaded strip")
 #
 # ## How many examples?
 #
-# We can at last join the two theorems. Theorem 1 gives a gap of about $\sqrt{d/m}$, where $d$ is
-# the dimension at $\gamma/16$. Putting in the second part of Corollary 4 gives the rate in the
-# paper's abstract.
+# Theorem 1 gives a gap of about $\sqrt{d/m}$, where $d$ is the dimension at $\gamma/16$. Putting in
+# the second part of Corollary 4 gives the rate in the paper's abstract.
 #
 # (bartlett-rate)=
 # :::{admonition} Abstract (the rate)
@@ -785,10 +785,10 @@ assert changed or 2e14 < weights * by_size / by_count < 1e15
 # ## What we learned
 #
 # A mixture of limited size is close to a poll of a few of its units. So its dimension depends on
-# its size, divided by the margin, and not on the number of units. Repeating that through the
-# layers proves the paper's title as a statement about upper bounds. The constants are far too
-# large to use. The next two chapters find a shorter argument, for
-# [other kinds of unit](other_units.py) and then [for these networks](sharpness.py).
+# its size, divided by the margin, and not on the number of units. Repeating that through the layers
+# proves the paper's title as a statement about upper bounds. The constants are far too large to
+# use. The next two chapters find a shorter argument, for [other kinds of unit](other_units.py) and
+# then [for these networks](sharpness.py).
 
 # %% [markdown]
 # :::{dropdown} Bartlett's statements in this chapter

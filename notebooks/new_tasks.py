@@ -108,9 +108,9 @@ assert changed or max(error, predicted) * pictures < 8
 #
 # We use two kinds of task. None of them is a row of Table 1.
 #
-# **Variants.** We take a familiar source (MNIST, Fashion-MNIST, CIFAR, COIL-20, or one of
-# scikit-learn's four sets) and change it: fewer classes, fewer training points, a lower
-# resolution, or some wrong labels in both the training and the test set.
+# **Variants.** We take a familiar source (MNIST, CIFAR, COIL-20, Fashion-MNIST's pictures of
+# clothes, or one of scikit-learn's four sets) and change it: fewer classes, fewer training points,
+# a lower resolution, or some wrong labels in both the training and the test set.
 #
 # **Real tables.** Variants of one source are not independent, and most people's data is not images
 # but a *table*, with a row for each example and a column for each measurement. The package
@@ -205,9 +205,9 @@ tasks["nearest"] = predictors.predict_from_other_sources(
 families = dict(list(tasks.groupby("family")))
 
 # %% [markdown]
-# Tasks from one source are not independent. So each mean miss gets its 95% interval, in brackets,
-# from a [jackknife](law.py#jackknife) that leaves out one source at a time. We also print the
-# formula's **lead**: the constant's mean miss less its own, on the same tasks.
+# Tasks from one source are not independent. So each mean miss gets its interval from a
+# [jackknife](law.py#jackknife) that leaves out one source at a time. We also print the formula's
+# **lead**: the constant's mean miss less its own, on the same tasks.
 
 
 # %%
@@ -422,11 +422,12 @@ show(
 # > use only distances, and the third trains a network.
 #
 # Refitting the formula does not rescue it on tables. The predictors that train a network do best,
-# but unlike a law they explain nothing: one network foretells another. They are simply what to use
-# when you need the number.
+# but unlike a law they explain nothing: one network foretells another. Use them when you need the
+# number.
 #
-# That is why the *expected error* of [`paperlib cover`](your_data.py) comes from the small network,
-# and not from CC. The reproduction report tests [how far to trust it](validation.py).
+# So the estimate that [`paperlib cover`](your_data.py) prints as the *expected error* comes from
+# the small network, and not from CC. The reproduction report tests
+# [how far to trust it](validation.py).
 #
 # ## What we learned
 
@@ -442,7 +443,7 @@ if not changed:
 # %% [markdown]
 # - On new image tasks the formula did about as well as on the paper's own. But most are cut from
 #   the same collections, and we could not show that it beats a constant.
-# - The nearest neighbour's error, which comes from the same distances, misses by less.
+# - The nearest neighbour's error misses by less.
 # - Test a predictor on sources that had no part in any choice, and beside a rival that knows
 #   nothing.
 #

@@ -23,7 +23,7 @@
 # ([sources](../book/bibliography.md)). We prove everything that we use, and keep Bartlett's
 # [notation](../book/notation.md#notation-bartlett): there are $m$ independent examples $(x, y)$
 # with $y = \pm 1$, the true error is $\text{er}$, and a bound may fail on a share $\delta$ of all
-# training sets. We take $\delta = 0.05$. In the code, `up` rounds a bound upward for printing.
+# training sets. We take $\delta = 0.05$.
 
 # %% tags=["parameters"]
 scale = "stored"  # or "paper", to certify MNIST on this machine
@@ -94,9 +94,9 @@ delta = 0.05
 # \text{kl}(q, p) = q\ln\frac qp + (1 - q)\ln\frac{1 - q}{1 - p}.
 # $$
 #
-# It is 0 at $p = q$ and grows as $p$ moves away. Our theorems will say that $\text{kl}(q, p)$ is
-# at most some budget $b$. To get a bound on $p$, we take the largest $p$ that the budget allows,
-# and call it $\text{kl}^{-1}(q, b)$.
+# It is 0 at $p = q$ and grows as $p$ moves away. Our theorems will say that $\text{kl}(q, p)$ is at
+# most some number $b$, which we call a budget in this chapter. To get a bound on $p$, we take the
+# largest $p$ that the budget allows, and call it $\text{kl}^{-1}(q, b)$.
 
 
 # %%
@@ -307,9 +307,9 @@ show(
 # $$
 # :::
 #
-# This is Bartlett's trade in new clothes. Doubling $w$ changes no answer. It doubles the margins,
-# which makes $q$ smaller, and it quadruples the price. A good bound needs **large margins from
-# small weights**. The size is now the Euclidean length, where Bartlett summed absolute values.
+# This is Bartlett's trade again. Doubling $w$ changes no answer. It doubles the margins, which
+# makes $q$ smaller, and it quadruples the price. A good bound needs **large margins from small
+# weights**. The size is now the Euclidean length, where Bartlett summed absolute values.
 
 
 # %%
@@ -671,12 +671,11 @@ assert changed or better["test_error"] < certified["test_error"]
 # Fourier units or none, then one output. **Only the output weights are trained.** For comparison we
 # also run `certify_weights` on the pixels, with Fourier units and as a linear classifier.
 #
-# First comes the bill. We chose the feature map among fourteen variants, by their bounds on MNIST's
-# *test* images, after a few cruder maps had been tried on its training images. To be safe we divide
-# $\delta$ among more designs than that. We also want to quote the best and the worst of our
-# results, in this section and [for the covers](cover_certificate.py#certify-cover), so we divide it
-# again by the number of tasks and methods. Then **all these bounds hold together** with probability
-# 0.95.
+# We chose the feature map among fourteen variants, by their bounds on MNIST's *test* images, after
+# a few cruder maps had been tried on its training images. To be safe we divide $\delta$ among more
+# designs than that. We also want to quote the best and the worst of our results, in this section
+# and [for the covers](cover_certificate.py#certify-cover), so we divide it again by the number of
+# tasks and methods. Then **all these bounds hold together** with probability 0.95.
 
 # %%
 print(f"designs paid for      {DESIGNS}")
@@ -687,9 +686,8 @@ print(f"cost, beside |w|²/2   {np.log(delta / DELTA):.0f}")
 # Since the test images had a say in the design, the test errors are a little optimistic. That does
 # the bounds no harm. The early trials on the training images could harm them, since the union bound
 # pays only for a list that was fixed in advance (Exercise 3). **We assume that those trials did no
-# more than choose among the designs that we pay for.** Like
-# [our first certificate](certificate.py), the bounds also take MNIST's images for independent
-# draws, and speak of new images from the same source.
+# more than choose among the designs that we pay for.** The bounds also take MNIST's images for
+# independent draws, and speak of new images from the same source.
 #
 # Here are the 45 pairs.
 
@@ -724,9 +722,9 @@ show(
 )
 
 # %% [markdown]
-# > The dotted line is a coin. The ℓ₁ certificate is
-# > [our first one](certificate.py#mnist-certificate), with the whole of $\delta$ for each pair. The
-# > linear classifier works on the pixels.
+# > The dotted line is a coin. The ℓ₁ certificate is that of
+# > [the previous chapter](certificate.py#mnist-certificate), with the whole of $\delta$ for each
+# > pair. The linear classifier works on the pixels.
 
 # %% tags=["hide-input"]
 summary = [
@@ -797,14 +795,12 @@ print(f"0 to 4 against 5 to 9: error <= {up(held_out.bound[HALVES])}")
 assert changed or (held_out.bound[ours.index] < ours.bound).all()
 
 # %% [markdown]
-# The held-out set wins on every one of these tasks. What it cannot do is name a property
-# of the classifier that keeps the error low. The PAC-Bayes bound names one that is enough, large
-# margins from small weights, and that is something that we can train for.
+# The held-out set wins on every one of these tasks. But only the PAC-Bayes bound names something
+# that we can train for: large margins from small weights.
 #
 # We call a bound useful if it is below 0.10, a limit that is set with our bounds in view. The empty
 # rival ignores the image, and always answers the larger class. We give it the Clopper-Pearson limit
-# for its mistakes on the same training sets, with the same $\delta$. A bound already allows for
-# chance, so it needs no interval.
+# for its mistakes on the same training sets, with the same $\delta$.
 
 # %%
 counts = digit_counts(ours.examples[PAIRS])
@@ -955,7 +951,8 @@ verdict(
 # network generalizes when all its layers are trained in the ordinary way. Dziugaite and Roy
 # obtained bounds that are not vacuous for deep networks with random noise in their weights, also by
 # optimising a PAC-Bayes bound. We will get to
-# [a network with all its layers trained](picked_network.py) by another road.
+# [a network with all its layers trained](picked_network.py) by another road, which starts from
+# [the cover](cover_certificate.py).
 
 # %% [markdown]
 # :::{dropdown} Further statements in this chapter

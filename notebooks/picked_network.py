@@ -7,9 +7,9 @@
 # # A network that certifies
 #
 # This book asks why neural networks generalize, and so far none of its useful bounds is about an
-# ordinary one. [The first](pac_bayes.py) trained a single layer on features that we had made by
-# hand. [The second](cover_certificate.py) was no network at all. Can we start from raw pixels,
-# train every layer, and still guarantee a low error?
+# ordinary one. [PAC-Bayes](pac_bayes.py) trained a single layer on features that we had made by
+# hand, and [the nearest prototype](cover_certificate.py) is no network at all. Can we start from
+# raw pixels, train every layer, and still guarantee a low error?
 #
 # After this chapter you can train any classifier so that it comes with a bound, pass that bound on
 # to a classifier that was trained in the usual way, and say what neither step explains.
@@ -82,9 +82,9 @@ delta = 0.05
 # stand by. So let a network do the picking.
 #
 # Two things must change. Training anew after every single pick would be slow, so we pick several
-# examples at once. And going on until nothing is wrong would force the network to learn every
-# misprint by heart, so we allow ourselves to stop early. An example that is still wrong then costs
-# as much as a pick.
+# examples at once. And going on until nothing is wrong would force the network to learn every wrong
+# label by heart, so we allow ourselves to stop early. An example that is still wrong then costs as
+# much as a pick.
 #
 # (picking-rounds)=
 # :::{admonition} Picking in rounds
@@ -424,16 +424,16 @@ check("The disagreement bound", holds.iloc[0], altered=dict(holds[1:]))
 # (certify-network)=
 # ## On MNIST and Fashion-MNIST
 #
-# Fashion-MNIST has ten kinds of clothes in place of MNIST's digits, and is much harder. On both we
-# train a plain convolutional network, or CNN, on raw pixels. `RandomWarp` moves and bends each
-# pick, and makes its lines thicker or thinner. A `Design` holds the network's width, the strength
-# of these warps, and the most training steps in a round.
+# On MNIST's digits and on Fashion-MNIST's much harder clothes, we train a plain convolutional
+# network, or CNN, on raw pixels. `RandomWarp` moves and bends each pick, and makes its lines
+# thicker or thinner. A `Design` holds the network's width, the strength of these warps, and the
+# most training steps in a round.
 
 # %% tags=["remove-input"]
 show_code(plain_cnn, certify_network)
 
 # %% [markdown]
-# Beside it we set the obvious rival, which hides a sixth of the same training set from the learner.
+# For comparison we hold out a sixth of the same training set.
 
 # %% tags=["remove-input"]
 show_code(hold_out)
@@ -455,9 +455,8 @@ print(f"picked:   error <= {up(small.bound, 2)}")
 print(f"held out: error <= {up(hold_out(digits, learn, delta, seed)['bound'], 2)}")
 
 # %% [markdown]
-# For the stored runs there is a bill to pay. We shaped the network, the warps and the recipe by
-# trying them on the very training images that the bound is about. The folded list has every such
-# run.
+# For the stored runs, we shaped the network, the warps and the recipe by trying them on the very
+# training images that the bound is about. The folded list has every such run.
 
 # %% tags=["record", "hide-cell"]
 table(designs_tried(), "Our own record of the runs on the training images.")
@@ -506,12 +505,10 @@ assert changed or (held.bound < picked.bound).all()
 #
 # A few hundred digits, fewer than one in a hundred, are enough to teach the network nearly all the
 # others. The clothes need far more picks and leave far more mistakes, and the bound says so. On
-# both sets **the held-out set gives the better guarantee**. If a number is all you need, hold out
-# some data. What the picks add is an account of where the number comes from.
+# both sets **the held-out set gives the better guarantee**.
 #
 # We call the bounds useful if they are at most 0.02 on MNIST and 0.16 on the clothes. Those limits
-# are set with our bounds in view. The empty rival always answers the largest class, and gets the
-# Clopper-Pearson limit for its mistakes on the same training set.
+# are set with our bounds in view. The empty rival is the constant answer, as before.
 
 # %%
 class_sizes = {
@@ -593,9 +590,9 @@ assert changed or (cnn.test_error < mnist.test_error and cnn.bound > mnist.bound
 # %% [markdown]
 # > Bounds through the disagreement with the picked CNN. Only the last column counts mistakes.
 #
-# Ordinary networks now have bounds that mean something. But notice the price. The ordinary CNN is
-# *better* than the picked one, and its bound is *worse*. Without labels we cannot tell who is right
-# when the two disagree, so we must blame the ordinary one every time.
+# Ordinary networks now have bounds that mean something. But the ordinary CNN is *better* than the
+# picked one, and its bound is *worse*. Without labels we cannot tell who is right when the two
+# disagree, so we must blame the ordinary one every time.
 #
 # We ask the CNN on MNIST for a bound of at most 0.03, a limit that is set with this table in view.
 # The constant answer would disagree with the picked CNN on most images, and gain nothing by

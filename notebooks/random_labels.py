@@ -94,11 +94,11 @@ table(
 #
 # ## What to expect of pure noise
 #
-# We can work out where this ends. If labels are drawn without regard to the images, then knowing an
-# input's label tells us nothing about where it lies. Every class has the same distribution,
-# $\mu_j = \mu$. The training points of class $i$ then cover every class equally well, the mean self
-# cover equals the mean mutual cover, and **CD is exactly 0**. The definition gives such a problem
-# no CC, or if you like an infinite one.
+# If labels are drawn without regard to the images, then knowing an input's label tells us nothing
+# about where it lies. Every class has the same distribution, $\mu_j = \mu$. The training points of
+# class $i$ then cover every class equally well, the mean self cover equals the mean mutual cover,
+# and **CD is exactly 0**. The definition gives such a problem no CC, or if you like an infinite
+# one.
 #
 # But we estimate CD from a finite test set, so we will not get exactly 0. We should get a small
 # number of either sign, and CC will be $1 - \rho$ divided by that. The function below draws many
@@ -219,7 +219,8 @@ verdict(
 # We predicted that the denominators are noise around 0, and the figure's second panel looks that
 # way. To test it we use the **standard error** of their mean: the standard deviation of the single
 # values, divided by the root of their number. It says how far a mean is likely to stray by chance.
-# Our rival adds a hundredth of MNIST's true CD to every value.
+# Our rival adds a hundredth of MNIST's true CD to every value. Here and from now on, brackets after
+# a number hold its 95% interval.
 
 
 # %%

@@ -62,14 +62,12 @@ changed = note_if_changed((scale, seed) != ("stored", 0))
 # the error. The paper remarks that their CC "is much smaller than that of the original data sets,
 # and hence the expected accuracy increases". The authors do not go on to propose CC as a way of
 # choosing features. But the word "hence" invites it, and it would be a welcome tool, since CC needs
-# no training. Before we test it, let us see what to expect.
+# no training.
 #
 # ## CC is a ratio of mean distances
 #
-# Recall [the closed form](cover.py#cover-closed-form). There $\mathbb E[R]$ is the mean distance
-# from a test point to the nearest training point. $R_\text{own}$ is the mean distance to the
-# nearest one of its own class, and $R_\text{other}$ that to another class, averaged over the
-# classes. Then
+# Recall [the closed form](cover.py#cover-closed-form), in the mean distances to the nearest
+# training point of any class, of the own class, and of another:
 #
 # $$
 # CC = \frac{\mathbb E[R]}{R_\text{other} - R_\text{own}}.
@@ -151,8 +149,8 @@ show_code(represent_cifar10)
 
 # %% [markdown]
 # On each representation, `measure_task` computes CC and trains a dense network, as it did for
-# [the new tasks](new_tasks.py), here for 400 batches. We also cut each down to its 8
-# *principal axes*, the directions in which it varies most.
+# [the new tasks](new_tasks.py), here for 400 batches. We also cut each down to its 8 principal
+# axes.
 
 # %% tags=["remove-input"]
 show_code(measure_representation)
@@ -354,9 +352,8 @@ assert changed or max(cut_score.high, table_score.high) < 0.9
 # Both intervals lie below nine in ten. Among the full representations CC makes no mistake, so the
 # jackknife has no spread to measure.
 #
-# Is the rule a fair one? The paper's own table should meet it. An empty rival should not, and ours
-# deals out the same values of CC to the tasks at random. We try it first on the full
-# representations.
+# The paper's own table should meet the rule. Our empty rival deals out the same values of CC to the
+# tasks at random. We try it first on the full representations.
 
 
 # %%

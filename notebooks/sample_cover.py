@@ -243,9 +243,9 @@ check(
 )
 
 # %% [markdown]
-# Missing one subset of four points may not seem like much. But once a family falls short, it
-# falls further and further behind: on $k$ points it cuts out only polynomially many of the $2^k$
-# subsets. In the paper, this fact is hidden inside a theorem that it cites.
+# Only one subset of four points is missing. But once a family falls short, it falls further and
+# further behind: on $k$ points it cuts out only polynomially many of the $2^k$ subsets. In the
+# paper, this fact is hidden inside a theorem that it cites.
 #
 # (sauer-lemma)=
 # :::{admonition} Sauer's lemma
@@ -543,8 +543,8 @@ for eps in (0.3, 0.1, 0.03, 0.01, 0.001):
 assert varrho(bumps, 0.001) > 0.999
 
 # %% [markdown]
-# For our two bumps, $\varrho$ climbs toward 1 as promised. We have all the pieces, and Theorem E.9
-# is Theorem 2.8 with its function $\varrho$ named.
+# For our two bumps, $\varrho$ climbs toward 1. Theorem E.9 is Theorem 2.8 with its function
+# $\varrho$ named.
 #
 # (jin-theorem-e-9)=
 # :::{admonition} Theorem E.9

@@ -78,18 +78,17 @@ changed = note_if_changed((scale, seed) != ("stored", 0))
 # %% [markdown]
 # ## Both papers on the same tasks
 #
-# So far we have tried Jin et al. on all ten digits, and Bartlett on pairs of digits. That is no
-# fair race, because a pair is much easier. So we now give every bound the same three tasks from
+# So far each paper has had networks of its own. We now give every bound the same three tasks from
 # MNIST: the easy pair 0 against 1, the hard pair 4 against 9, and the digits 0 to 4 against 5 to 9.
 #
-# There is a second way to be unfair. A network that is trained *for* a bound has an advantage over
-# one that is not. So we first train one ordinary network for each task, with 64 tanh units and no
-# limit on its weights, and apply both papers to it. Bartlett's own theorems say nothing at these
-# sample sizes, so his rows use [our certificate](certificate.py), which proves his idea with later
-# tools. The rows for Jin et al. use their theorem as it stands. Then we let each paper have its
-# best case. For Bartlett, that is a network trained under a [budget](certificate.py) for its
-# weights. For Jin et al., it is the smoothest network that
-# [Theorem 3.3](bounds.py#jin-theorem-3-3) allows, whether or not training could ever find it.
+# A network that is trained *for* a bound has an advantage over one that is not. So we first train
+# one ordinary network for each task, with 64 tanh units and no limit on its weights, and apply both
+# papers to it. Bartlett's own theorems have constants that are unspecified or huge, so his rows use
+# [our $\ell_1$ certificate](certificate.py), which proves his idea with later tools. The rows for
+# Jin et al. use their theorem as it stands. Then we let each paper have its best case. For
+# Bartlett, that is a network trained under a [budget](weight_size.py#within-a-budget) for its
+# weights. For Jin et al., it is the smoothest network that [Theorem 3.3](bounds.py#jin-theorem-3-3)
+# allows, whether or not training could ever find it.
 #
 # First come the ordinary network and the bound of Jin et al. The library's `Evidence` takes the
 # measurements that their theorem needs: the distances from test to training images, the largest
@@ -180,9 +179,11 @@ table(cells.reset_index(names="Bound on the error"), source)
 #
 # The rows do not all rest on the same things.
 #
-# - **Jin et al.** We assume the largest gap that the training set allows, and estimate the cover
-#   from the test images. On ten digits the network is that of their Figure 6. Theorem 3.2 applies
-#   only to a network that fits every training label.
+# - **Jin et al.** We assume the largest separation gap that the training set allows, and estimate
+#   the cover from the test images. The two-class tasks draw on all of MNIST's training images, so
+#   the row "at best" differs a little from [our earlier figures](usefulness.py#vacuous-on-mnist).
+#   On ten digits the network is that of their Figure 6. Theorem 3.2 applies only to a network that
+#   fits every training label.
 # - **Bartlett.** These rows are our certificate, with $\delta = 0.05$.
 # - **Our later rows** keep the small $\delta$ of their chapters, and their assumption about tuning
 #   on these images.
@@ -221,11 +222,11 @@ for name in ("PAC-Bayes", "Prototypes"):
 # > The same table as a picture. Further left is better, and a mark in the grey region says nothing
 # > at all. Below the black line are the published figures.
 #
-# Start at the top. On an ordinary network, **neither bound says anything on any task that we
-# tried**, since no error can exceed 1. At their best they part. Theorem 3.2 stays above 1 for every
-# possible network. Its trouble lies in the data: on average, a new image is farther from its
-# nearest training image than half the gap between the classes. Our certificate for Bartlett's idea
-# improves once the network is trained for it, and then beats a coin on the easiest task.
+# On an ordinary network, **neither bound says anything on any task that we tried**: both exceed the
+# greatest possible error, 1. At their best they part. Theorem 3.2 stays above 1 for every possible
+# network. Its trouble lies in the data: on average, a new image is farther from its nearest
+# training image than half the empirical gap. Our certificate for Bartlett's idea improves once the
+# network is trained for it, and then beats a coin on the easiest task.
 #
 # The later bounds all say something, even on pixels, and what the strokes know about handwriting
 # lowers both bounds that use them. The picked CNN gets such knowledge from its layers and its
@@ -300,10 +301,9 @@ verdict(
 #
 # For Jin et al., Theorem 3.2 stands for all their bounds. [Theorem 3.4](bounds.py#jin-theorem-3-4)
 # is derived from it. [Proposition 3.1](bounds.py#jin-proposition-3-1) has the same form, with a
-# radius of at most the whole gap between the classes, so it cannot go below half of the row "at
-# best". On the easiest task that half is below 1, but still worse than a coin. Bartlett's own
-# theorems have constants that are unspecified or huge, so they appear through the two explicit
-# routes of [our certificate](certificate.py), which we
+# radius of at most the whole empirical gap, so it cannot go below half of the row "at best". On the
+# easiest task that half is below 1, but still worse than a coin. Bartlett appears through the two
+# routes of our certificate, which we
 # [took on every pair of digits](certificate.py#mnist-certificate).
 
 # %% tags=["hide-input"]
@@ -392,11 +392,11 @@ assert changed or max(times[3:]) < 15
 # thousands of times too large, and our certificate for Bartlett's idea hundreds of times. Under a
 # budget the covering route is still hundreds of times too large. The Rademacher route comes far
 # closer, partly because those networks are worse: their marks lie to the right. The later bounds
-# have small factors too, and for classifiers that are good. Below the grey region, a classifier was
+# come about as close or closer, and for good classifiers. Below the grey region, a classifier was
 # either built for its bound, or is judged on images that it has not seen.
 #
-# These factors are no race. Most of the ordinary networks learn from 1,000 shrunken images, and the
-# other classifiers from many thousands at full size.
+# These factors do not rank the bounds: most of the ordinary networks learn from 1,000 shrunken
+# images, and the other classifiers from many thousands at full size.
 #
 # ## Measures that follow the error
 #
@@ -421,10 +421,9 @@ assert changed or max(times[3:]) < 15
 # $\delta_f(e^{-L} - c)$ in the paper's bound depends on the depth is left for future work.
 # :::
 #
-# This is where the two papers meet. The spectral norm of a matrix is the most that it can stretch a
-# vector. A network with small norms cannot change quickly, so small weights *make* it smooth. And a
-# smooth network that is confident at an example keeps its answer nearby, so a margin in the output
-# becomes a ball in the input.
+# This is where the two papers meet. A network with small norms cannot change quickly, so small
+# weights *make* it smooth. And a smooth network that is confident at an example keeps its answer
+# nearby, so a margin in the output becomes a ball in the input.
 #
 # The introduction of Jin et al. also points to **path norms**. Follow a path from an input to an
 # output, and multiply the weights along it. The $\ell_1$ path norm sums the absolute values of
@@ -571,8 +570,8 @@ assert changed or growth.roughness > growth.spectral_product / 3
 # at its fixed $\epsilon$, grows too. So a good part of the spectral product's growth is real, and
 # no fault of Equation 3.
 #
-# To put a number on "follows", we use the rank correlation. It is +1 if a measure sorts the
-# networks of a sweep as the test error does, and −1 if it reverses that order.
+# To put a number on "follows", we use the rank correlation with the test error, which is +1 for the
+# same order and −1 for its reverse.
 #
 # A high correlation along a sweep is easy to get, however. We turned a knob to make the error
 # rise, so anything that rises with the knob will do, even if it never looks at the network. We
@@ -674,8 +673,8 @@ assert changed or list(passes["Three sweeps"] > 0.5) == [False, True, False, Tru
 #
 # How sure are our own scores? Networks with the same seed share training images, and the three
 # sweeps share their starting networks. So our hundred networks make only ten independent groups.
-# The brackets below are 95% intervals from a [jackknife](law.py#jackknife) that leaves out one seed
-# at a time. The test images stay the same throughout.
+# The intervals below come from a [jackknife](law.py#jackknife) that leaves out one seed at a time.
+# The test images stay the same throughout.
 
 
 # %% tags=["hide-input"]
@@ -752,11 +751,11 @@ verdict(
 # Three findings since 1996 have shaped the field, and each throws light on our papers.
 #
 # **Networks can fit random labels.** Zhang et al. (2017) trained standard image networks on labels
-# that were pure noise, and the networks fitted them. So no property of the architecture alone can
-# explain why the same networks generalize on true labels. An explanation must look at the trained
-# network, or at the data. Bartlett had looked at the trained network twenty years earlier. Jin et
-# al., who start from this finding, look at both: smoothness belongs to the network, and the cover
-# to the data.
+# that were pure noise, and the networks fitted them, as [our first one](three_errors.py) did. So no
+# property of the architecture alone can explain why the same networks generalize on true labels. An
+# explanation must look at the trained network, or at the data. Bartlett had looked at the trained
+# network twenty years earlier. Jin et al., who start from this finding, look at both: smoothness
+# belongs to the network, and the cover to the data.
 #
 # **Margins must be measured against a norm.** Bartlett, Foster and Telgarsky (2017) returned to the
 # argument of 1996 for deep networks with many classes. Their bound grows with the product of the
@@ -845,8 +844,8 @@ show("The test error and the length of the weights peak together, and then fall"
 # They do. A bound like [Theorem 1](machinery.py#bartlett-theorem-1) has the form of a size over
 # $\sqrt m$, so it promises a falling error whenever the size grows more slowly than $\sqrt m$.
 # Judging the bare size across different amounts of data asks of it something that the theory never
-# claimed. Do not be too impressed, however: $1/\sqrt m$ alone follows the error in this sweep, and
-# it knows nothing about the network.
+# claimed. But $1/\sqrt m$ alone follows the error in this sweep, and it knows nothing about the
+# network.
 # :::
 
 # %% tags=["solution"]

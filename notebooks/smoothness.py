@@ -50,8 +50,8 @@ changed = note_if_changed((seed, c) != (0, 0.6))
 # %% [markdown]
 # ## From scores to probabilities
 #
-# A network gives each of the $K$ classes a score, called a **logit**. Scores have no natural
-# scale, so "confident" means nothing until we turn them into probabilities.
+# A network's $K$ scores are called its **logits**. They have no natural scale, so "confident" means
+# nothing until the [softmax](dense_networks.py#dense-network) turns them into probabilities.
 #
 # (jin-definition-2-10)=
 # :::{admonition} Definition 2.10
@@ -188,8 +188,8 @@ show(
 # The grey bar has two small holes, where the highest curve belongs to a label that is not correct
 # there. The black bar lacks more: it is missing wherever no correct label's curve rises above the
 # line at $c$. In the middle the answer is right without being confident. With three classes that
-# can happen even at $c = 1/2$, because two rivals share the rest of the probability. With only two,
-# the winner always has more than half, and so $p = p_{0.5}$.
+# can happen even at $c = 1/2$, because two other classes share the rest of the probability. With
+# only two, the winner always has more than half, and so $p = p_{0.5}$.
 #
 # ### The same on the training set
 #
@@ -289,10 +289,10 @@ assert changed or 0.6 < just_one < 0.7
 #
 # ## Smoothness
 #
-# Now to the second ingredient. Instead of asking how much the output changes over a given
-# distance, the paper asks the reverse: how far must we go before the output can have changed by
-# $\epsilon$? Distances between inputs are Euclidean. The change of the output is the largest
-# change of any one probability, written $\|\cdot\|_\infty$.
+# Instead of asking how much the output changes over a given distance, the paper asks the reverse:
+# how far must we go before the output can have changed by $\epsilon$? Distances between inputs are
+# Euclidean. The change of the output is the largest change of any one probability, written
+# $\|\cdot\|_\infty$.
 #
 # (jin-definition-2-16)=
 # :::{admonition} Definition 2.16 (smoothness)
@@ -455,9 +455,7 @@ show("A circle and the ellipse that a matrix makes of it, with its longest radiu
 # %% [markdown]
 # > A matrix turns a circle into an ellipse. Its longest radius is the spectral norm.
 #
-# A fully connected network applies one layer after another, $u \mapsto W_i u + b_i$, and between
-# the layers it applies the ReLU, $\max(0, \cdot)$, to each coordinate. At worst, every layer
-# stretches a step by as much as it can.
+# At worst, every layer of a network stretches a step by as much as its matrix can.
 #
 # (jin-equation-3)=
 # :::{admonition} Equation 3

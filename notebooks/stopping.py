@@ -13,7 +13,7 @@
 # set**, and to keep the network that does best on it. That costs data. Jin et al. suggest a rule
 # that costs none: watch the smoothness, which needs only the training set, and stop when it begins
 # to fall. They conclude from the [curves of smoothness during training](training.py) that this
-# prevents overfitting, but they do not measure what it gains. We will.
+# prevents overfitting, but they do not measure what it gains.
 #
 # After this chapter you can add the rule to a training loop, and say when it does what the paper
 # claims and when a validation set is the better tool. The symbols are in the
@@ -56,10 +56,8 @@ changed = note_if_changed((scale, seed, c) != ("stored", 0, 0.9))
 # %% [markdown]
 # ## The rule in a plain loop
 #
-# We start small, with scikit-learn's digits. `epoch_history`, the
-# [function behind Figure 6](training.py#jin-figure-6), trains a network and measures it after each
-# epoch. From that we form the stand-in $\Delta_f$: the reserve of confidence, divided by the
-# product of the layers' spectral norms.
+# We start small, with scikit-learn's digits. From the measurements of
+# [`epoch_history`](training.py#jin-figure-6) we form the stand-in $\Delta_f$ after each epoch.
 
 
 # %%
@@ -200,7 +198,7 @@ table(loss.reset_index(), source)
 #
 # Merely beating the last checkpoint would show little, since any stop in the second half of a run
 # is likely to do that. So we ask what share of the rise, from the least loss to the last, the peak
-# avoids. Brackets after a number hold its 95% confidence interval, over the seeds.
+# avoids. The intervals are over the seeds.
 
 
 # %%
@@ -343,8 +341,8 @@ print(f"wrong labels: {gain(wrong_peak):.0%}")
 assert changed or (change(true_peak).low > 0 and gain(wrong_peak).high < 0.5)
 
 # %% [markdown]
-# With true labels the peak clearly *raises* the error, and with wrong ones it makes less than half
-# of the gain.
+# With true labels the peak *raises* the error, and with wrong ones it makes less than half of the
+# gain.
 #
 # ## One verdict and two answers
 #

@@ -6,7 +6,7 @@
 # %% [markdown]
 # # Table 1: the cover of real images
 #
-# So far we have measured covers on toy problems. Table 1 of Jin et al. measures them on fifteen
+# So far we have measured covers on small problems. Table 1 of Jin et al. measures them on fifteen
 # sets of images, and the paper's main finding rests on those numbers. Do we get the same numbers
 # from the same pixels? After this chapter you can estimate the cover of a real data set, read the
 # cover columns of Table 1, and say how precise they are.
@@ -198,7 +198,7 @@ assert np.allclose([row[f"{name}_by_sum"] for name in names], by_sum, rtol=1e-4)
 # The experiment `table1` calls `cover_row` on each of the full sets. For MNIST that means 550
 # million pairs of images, so the page reads a stored run unless you ask for `scale = "paper"`. For
 # each row we take the largest miss among the three numbers, in units of the last digit that the
-# paper prints. The verdict below names any rows that we have not run.
+# paper prints. The stored run lacks SVHN, which we did not have.
 
 # %%
 covers = results("table1", scale, extra=True)  # with any rows that you have added
@@ -282,8 +282,7 @@ verdict(
 #
 # ## Reading the table
 #
-# What do the numbers say about the images? We read them from the paper's own table, which has all
-# the rows.
+# We now read the paper's own table, which has all the rows.
 
 # %%
 printed = published.table1()
@@ -323,7 +322,7 @@ show(
 # only 6.1 with fine ones, although the images are the same and telling 100 classes apart is the
 # harder task. A fine class is narrower and has fewer images, so an average wrong class lies further
 # away, and CD grows. CC by itself therefore ranks only sets with the same number of classes. The
-# paper knows this, and [corrects for it](law.py).
+# paper [corrects for this](law.py).
 #
 # **A total cover near 1 is not as good as it sounds.** MNIST's is 0.85, but with 784 pixels the
 # cube's diagonal is 28 long. The last line printed above gives the mean distance to the nearest

@@ -15,9 +15,10 @@
 # on. You need only calculus, some probability and linear algebra, and a little Python. Every symbol
 # of the book is listed in the [notation](../book/notation.md#notation-jin).
 #
-# In every chapter, blue boxes hold the papers' statements, and the text around them is ours.
-# Proofs, plotting code and the solutions of exercises are folded, and open with a click. Under each
-# figure and table, a line says where its numbers come from.
+# Blue boxes hold definitions and results, under the papers' own numbers where they have one, and
+# the text around them is ours. Proofs, plotting code and the solutions of exercises are folded, and
+# open with a click. Under each figure and table, a line says where its numbers come from. "The
+# library" is `paperlib`, the Python package that comes with the book.
 
 # %% tags=["parameters"]
 seed = 0  # decides the examples and the starting weights
@@ -47,10 +48,10 @@ changed = note_if_changed(seed != 0)
 # drawn independently, with their labels.
 #
 # A **network** is a function with many adjustable numbers, its **weights**. It is built from
-# **units**, each of which takes a weighted sum of its inputs and bends the result with a fixed
-# curve, the **activation function**. The units stand in **layers**, each of which feeds the next,
-# and those between the input and the output are called **hidden**. The output is one score for each
-# class, and the highest score is the network's answer.
+# **units**, each of which takes a weighted sum of its inputs, adds one more weight called its
+# **bias**, and bends the result with a fixed curve, the **activation function**. The units stand in
+# **layers**, each of which feeds the next, and those between the input and the output are called
+# **hidden**. The output is one score for each class, and the highest score is the network's answer.
 #
 # To **train** the network, we choose a **loss**, a smooth measure of how badly it does on the
 # training set. Then we move the weights in many small steps, each in a direction that lowers the
@@ -67,8 +68,8 @@ changed = note_if_changed(seed != 0)
 #
 # ## The puzzle
 #
-# Let us watch that happen. Our inputs are the small handwritten digits that come with scikit-learn,
-# of 8 by 8 pixels each. We keep 200 of them for training.
+# Our inputs are the small handwritten digits that come with scikit-learn, of 8 by 8 pixels each. We
+# keep 200 of them for training.
 
 # %%
 x, y, x_test, y_test = load_table("digits", seed).subsample(200, seed)
@@ -118,12 +119,12 @@ assert changed or (on_test["true"] < 0.1 and on_test["shuffled"] > 0.89)
 # it does no better than blind guessing, which among ten classes is wrong 90% of the time. It has
 # merely memorized its examples.
 #
-# Here is why that is a puzzle. The classical explanation of generalization says that a model with
-# few weights cannot fit many examples by luck, so if it does fit them, it must have found a real
-# pattern. But our network can fit labels that have no pattern at all. The two runs have the same
-# number of weights, the same number of examples and the same training error, so no
-# argument that uses only those three numbers can tell them apart. A good explanation has to look at
-# something else: at the data, or at the particular network that training found.
+# The classical explanation of generalization says that a model with few weights cannot fit many
+# examples by luck, so if it does fit them, it must have found a real pattern. But our network can
+# fit labels that have no pattern at all. The two runs have the same number of weights, the same
+# number of examples and the same training error, so no argument that uses only those three numbers
+# can tell them apart. A good explanation has to look at something else: at the data, or at the
+# particular network that training found.
 #
 # (two-networks)=
 # ## Two networks that fit the same points

@@ -9,17 +9,17 @@
 # ---
 # # Tools from probability
 #
-# So far we have measured, and from here on we also want guarantees. We can count a network's
-# mistakes on a sample. What we want to know is how often it errs on everything else. How far apart
-# can those two numbers be? Every guarantee in this book answers that question, and all of them are
-# built from the few tools of this chapter.
+# We can count a network's mistakes on a sample, but we want to know how often it errs on everything
+# else. How far apart can those two numbers be? The guarantees of this book are built from the few
+# tools that answer this question.
 #
 # After this chapter you can turn a count on a test set into a guarantee, say why the same count
 # on the training set guarantees nothing, and name the price of having chosen one model out of
 # many.
 #
 # The first four sections are enough for the chapters on Jin et al. The rest is first needed for
-# [Bartlett's paper](margins.py), and you may leave it until then. Symbols are listed in the
+# [Bartlett's paper](margins.py), and you may leave it until then. Like Bartlett, we write $m$ for
+# the size of a sample, where Jin et al. write $n$; see the
 # [notation](../book/notation.md#notation-tools).
 #
 # Each tool comes with a proof and a simulation. The simulation ends in a `check`, which the
@@ -379,8 +379,9 @@ table(
 # > samples, or fewer.
 #
 # With the gap of the last row, the best of a thousand guessers can get over two thirds of the
-# sample right, although it has learned nothing. That is overfitting in its purest form. The bound
-# keeps up with it, and its price is mild, since only the logarithm of $N$ enters.
+# sample right, although it has learned nothing. To fit the accidents of a sample in this way is to
+# **overfit**. The bound keeps up with it, and its price is mild, since only the logarithm of $N$
+# enters.
 #
 # A network has real-valued weights, so it offers infinitely many classifiers, and $\ln N$ is of no
 # use. But most of them are nearly alike. The remaining tools measure how many *really different*
@@ -747,9 +748,9 @@ print("Clopper-Pearson:", int(np.ceil(np.log(0.05) / np.log(0.99))))
 #
 # :::{dropdown} Solution
 # There are at most $N = 2^{32 \times 100{,}000}$ such networks, all fixed before the data, so the
-# bound applies with $\ln N = 3{,}200{,}000\ln 2$. Divided by $2m$, that is far above 1, and no
-# gap can exceed 1 anyway. A true bound that says nothing is called **vacuous**. Counting weights
-# needs more examples than weights, and both of our papers are attempts to count something else.
+# bound applies with $\ln N = 3{,}200{,}000\ln 2$. Divided by $2m$, that is far above 1, and no gap
+# can exceed 1 anyway. Counting weights needs more examples than weights, and both of our papers are
+# attempts to count something else.
 # :::
 
 # %% tags=["solution"]

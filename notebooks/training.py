@@ -60,8 +60,7 @@ changed = note_if_changed((scale, seed) != ("stored", 0))
 # %% [markdown]
 # ## Why there is a peak
 #
-# The number $\epsilon$ is the network's **reserve**: the confidence above one half at its least
-# sure training point. Think of $\delta_f$ as that reserve divided by a rate of spending:
+# Think of $\delta_f$ as the reserve of confidence, $\epsilon$, divided by a rate of spending:
 #
 # $$
 # \delta_f \approx \frac{\epsilon}{\text{steepest slope of } f}.
@@ -74,10 +73,9 @@ changed = note_if_changed((scale, seed) != ("stored", 0))
 # the denominator late.
 #
 # Let us watch that happen on 20 points of the [1-D problem](label_sets.py#one-d-problem). The
-# network has two hidden layers of 30 ReLU units, which the paper calls three layers. Each step of
-# the optimizer, Adam, uses all the training points. `toy_run`, the
-# [function behind Table 2](bounds.py#jin-table-2), measures the network every ten steps and keeps a
-# copy of it, a *checkpoint*. Its column `lower` is the certified $\delta_f$.
+# network has two hidden layers of 30 ReLU units, which the paper calls three layers. `toy_run`, the
+# [function behind Table 2](bounds.py#jin-table-2), trains it on all the points in each step. Its
+# column `lower` is the certified $\delta_f$.
 
 # %%
 problem = interval_problem(20)
@@ -150,7 +148,7 @@ assert changed or late["test_loss_outside"] < early["test_loss_outside"]
 
 # %% [markdown]
 # Between the peak and the end, the loss with the buffer rises, while the loss outside it goes on
-# falling. But one run may be an accident, so let us turn to many.
+# falling.
 #
 # (jin-figure-5)=
 # ## Figure 5: ten seeds, in one and two dimensions
@@ -229,10 +227,9 @@ assert changed or excess.between(0, 0.2).all()
 # (soft-labels)=
 # ### The rise in test loss comes from the buffer
 #
-# A test loss that turns upward is the textbook sign of *overfitting*: the network improves on its
-# training points at the expense of new ones. But look at the green curves, which leave out the
-# buffer. How many of them are at their least at the last step? And how accurate is the worst run by
-# then, on all the test points?
+# A test loss that turns upward is the usual sign of overfitting. But look at the green curves,
+# which leave out the buffer. How many of them are at their least at the last step? And how accurate
+# is the worst run by then, on all the test points?
 
 # %%
 still_falling = turns.least_outside == turns.end
@@ -245,8 +242,8 @@ assert changed or (still_falling.all() and worst == 1)
 # All of them, and no run makes a mistake. So the rise comes from the buffer, where no answer can be
 # wrong. Against the target $(\frac12, \frac12)$, a confident network pays a growing loss for a
 # right answer. In effect that part of the loss measures how steeply the network crosses the buffer,
-# which is close to what $\delta_f$ measures. It is no great surprise that the two turn at about the
-# same time.
+# which is close to what $\delta_f$ measures. So we should expect the two to turn at about the same
+# time.
 #
 # (jin-figure-6)=
 # ## Figure 6: handwritten digits
@@ -299,7 +296,7 @@ assert changed or 0 < small.Delta_f.iloc[-1] < small.Delta_f.max()
 # rises and falls, for the same reason as $\delta_f$ did. We have stored the same history on MNIST,
 # for twenty seeds. The first ten suggested the rule that we shall judge by, so we show the second
 # ten, which were run after it was fixed. For each we find the epoch of the peak, of the least test
-# loss and of the least test *error*, the share of wrong answers.
+# loss and of the least test *error*.
 
 # %%
 mnist = results("mnist_smoothness", scale).query("wrong == 0 and held_out == 0")
@@ -370,18 +367,11 @@ assert changed or (peaks.is_monotonic_increasing and peaks.max() > 10 * peaks.mi
 #
 # ### The same ratio, upside down
 #
-# In its Section 5, the paper notes that $\Delta_f$ has relatives. Other bounds on a network's error
-# grow with quantities such as
-#
-# $$
-# \frac{1}{\gamma^2}\prod_{i=1}^{l} h_i\,\|W_i\|_2^2,
-# $$
-#
-# where $h_i$ is the number of units in layer $i$, and the *margin* $\gamma$ says by how much the
-# right label wins on the training points. Apart from the widths, this is $1/\Delta_f^2$, with the
-# margin in the place of the reserve. Both weigh how well a network fits against how large its
-# weights are, and both can worsen exponentially with depth. The paper leaves open whether the true
-# $\delta_f$ does. [Bartlett's paper](margins.py) will bring us to this ratio by another road.
+# The paper's Section 5 notes that other bounds on the error grow with the product of the squared
+# norms, over a squared *margin*: the amount by which the right label wins on the training points.
+# Apart from the layers' widths, that is $1/\Delta_f^2$, with the margin in the place of the
+# reserve. [Bartlett's paper](margins.py) will bring us to such a ratio by another road, and
+# [we compare the two](side_by_side.py#jin-section-5-norms) at the end.
 #
 # ## Could a clock do as well?
 #
@@ -393,8 +383,8 @@ assert changed or (peaks.is_monotonic_increasing and peaks.max() > 10 * peaks.mi
 # names their median step of least loss, may be near it in most of them. On the toy problems we
 # therefore ask for more: a run whose loss turns late should also peak late. We fit a line through
 # the runs of each problem, with the logarithm of the peak's step against that of the least loss's
-# step. Its slope is 1 if the two are in proportion, and 0 if they are unrelated. Brackets after a
-# number hold its 95% confidence interval, over the seeds.
+# step. Its slope is 1 if the two are in proportion, and 0 if they are unrelated. The intervals are
+# over the seeds.
 
 
 # %%

@@ -68,8 +68,7 @@ changed = note_if_changed((scale, seed) != ("stored", 0))
 # Let us first see it at its best. We take the runs behind [Table 2](bounds.py#jin-table-2), each at
 # the peak of its smoothness. This time new points come from the whole line, the buffer included,
 # which is the main reason why the values differ from that table's. Each line has the number of
-# training points, the mean guarantee over the ten seeds with its 95% confidence interval, and the
-# guarantee of the worst seed.
+# training points, the mean guarantee over the ten seeds, and the guarantee of the worst seed.
 
 # %%
 toy = results("toy_smoothness", scale).query("dimension == 1")
@@ -88,10 +87,10 @@ assert changed or 0 < worst[10] < 0.5 < worst[20] < worst[40] < worst[80]
 #
 # ## The best possible guarantee
 #
-# For images, $\delta_f$ is hard to compute and $\delta_0$ is unknown. Happily we need neither to
-# find the *most* that the theorem could say. By [Theorem 3.3](bounds.py#jin-theorem-3-3), $\delta$
-# is at most half of the [empirical gap](label_sets.py#gap-from-above) $\delta_{\mathcal T}$. So
-# whatever the network, and however it was trained, the guarantee is at most
+# For images, $\delta_f$ is hard to compute and $\delta_0$ is unknown. We need neither to find the
+# *most* that the theorem could say. By [Theorem 3.3](bounds.py#jin-theorem-3-3), $\delta$ is at
+# most half of the [empirical gap](label_sets.py#gap-from-above) $\delta_{\mathcal T}$. So whatever
+# the network, and however it was trained, the guarantee is at most
 #
 # $$
 # 1 - \frac{\mathbb E[R]}{\delta_{\mathcal T}/2}.
@@ -194,8 +193,8 @@ show("All tasks lie well above the diagonal", source)
 # %% [markdown]
 # > Each mark is a task on MNIST. Theorem 3.2 needs one below the diagonal.
 #
-# Every task lies above it. By what factor is the mean distance too large, for all ten digits and
-# for the most favourable pair?
+# Every task lies above the diagonal. By what factor is the mean distance too large, for all ten
+# digits and for the most favourable pair?
 
 # %%
 too_far = tasks.mean_distance / (tasks.empirical_gap / 2)
@@ -229,8 +228,8 @@ print(f"{lower:.4f} <= delta_f <= {upper:.4f}")
 assert changed or upper < network.empirical_gap / 2 / 50
 
 # %% [markdown]
-# That is less than a fiftieth of half the gap. But as we have seen, neither a smoother network nor
-# a sharper estimate of $\delta_f$ could save the two theorems.
+# That is less than a fiftieth of half the gap. But neither a smoother network nor a sharper
+# estimate of $\delta_f$ could save the two theorems.
 #
 # The paper has one more bound. [Proposition 3.1](bounds.py#jin-proposition-3-1) does not need the
 # training set to be fitted, so Theorem 3.3 does not limit its radius. But that radius is still at
@@ -260,7 +259,8 @@ assert changed or (higher["all"] < 0 < higher.max() < 0.5 and open_pairs > 10)
 # played no part in training, we can do without it. Suppose that some event at a point implies a
 # right answer there. We count the held-out points at which it occurs, and the
 # [Clopper-Pearson limit](tools.py#tool-clopper-pearson) turns that count into a lower bound on the
-# event's probability, and so on the accuracy. We call such a bound a **certificate**.
+# event's probability, and so on the accuracy. A bound that is computed for one particular
+# classifier, like this one, is a **certificate**.
 #
 # The event of Theorem 3.2 is that a point lies within $\delta$ of the training set. Here is its
 # certificate on the ten digits, for the largest radius that any network could have.
@@ -380,8 +380,7 @@ assert changed or shuffled.max() < 0.5
 assert changed or (on_line[10].high < 0.5 and on_line[80].high < 0.9)
 
 # %% [markdown]
-# No shuffle beats the coin, so the test can tell a problem that has a pattern from one that has
-# none.
+# No shuffle beats the coin.
 #
 # :::{dropdown} What the paper says, and how the rule was chosen
 # The paper's introduction calls for "non-vacuous and tight enough bounds to be practically
@@ -445,8 +444,8 @@ if not changed:
 # The ideas behind the bound, cover and smoothness, can still describe data and training, and
 # [the next chapter](conjectures.py) looks at the two conjectures in which the paper joins them. But
 # a guarantee for these images needs an argument that does not go from neighbour to neighbour.
-# [Bartlett's paper](margins.py) has one. It is for two classes only, so the fair comparison will be
-# with the pairs of digits, and not with all ten.
+# [Bartlett's paper](margins.py) has one. It is for two classes only, so
+# [the fair comparison](side_by_side.py) will be on two-class tasks.
 #
 # ## Exercises
 #

@@ -14,8 +14,8 @@
 # The thesis has a condition. *If* training finds a network with small weights and a small squared
 # error, *then* its generalization depends on the [size](networks.py#sigmoid-networks) of the
 # weights rather than on their number. So we must test it on networks that fit their training sets.
-# And we should remember what the theorems behind it say: small weights are *enough* for a small
-# gap. They do not say that large weights must do harm.
+# The theorems behind it say that small weights are *enough* for a small gap, and not that large
+# weights must do harm.
 #
 # After this chapter you can change the size of a network's weights apart from their number, say
 # what each does to the error, and explain why a small gap is not the same as a good network.
@@ -82,8 +82,8 @@ changed = note_if_changed((scale, seed, wrong) != ("stored", 0, 0.2))
 # below 0.05. As its **size** we take the size of the output unit, times that of the largest hidden
 # unit, because [the product of the layers' sizes is what counts](sharpness.py#sharp-corollaries) in
 # our sharper bounds. The paper has one limit $A$ for all the units instead, and we shall try that
-# too. The **gap** is the test error minus the training error. Since every network fits, that is
-# just its test error.
+# too. In this chapter the **gap** is the test error minus the training error. Since every network
+# fits, that is just its test error.
 #
 # We change the *number* of weights by the width. In ordinary training that would change their size
 # too, since each new unit brings an output weight of its own. So we start each output weight at
@@ -124,16 +124,16 @@ table(small, formats=["", "", "", ",.0f", ".2f"])
 # The second network has 25 times the weights of the first, and about the same size. The third has
 # as many weights as the first, and a larger size, which the decay of the fourth takes away again.
 # So the two quantities can be moved apart. But on one seed and a small test set, a few hundredths
-# of gap are noise. For a verdict we need more.
+# of gap are noise.
 #
 # ## The experiment
 #
-# The full experiment takes too long for this page, so `results` loads runs that were stored with
-# the book, and that [you can repeat](rerunning.py). They use two standard sets of pictures in ten
-# classes, shrunk to 14 × 14 pixels: MNIST's handwritten digits and Fashion-MNIST's clothes. The
-# task is to tell classes 0 to 4 from classes 5 to 9, with 500 training pictures and 10,000 for the
-# test. At each of four widths, we try the starts 1, 25 and 100, then the decays 0.003 and 0.01, and
-# then 10% and 30% of wrong labels. Each of ten seeds draws its own training set and first weights.
+# `results` loads stored runs of the full experiment, which [you can repeat](rerunning.py). They use
+# two standard sets of pictures in ten classes, shrunk to 14 × 14 pixels: MNIST's handwritten digits
+# and Fashion-MNIST's clothes. The task is to tell classes 0 to 4 from classes 5 to 9, with 500
+# training pictures and 10,000 for the test. At each of four widths, we try the starts 1, 25 and
+# 100, then the decays 0.003 and 0.01, and then 10% and 30% of wrong labels. Each of ten seeds draws
+# its own training set and first weights.
 
 # %%
 NAMES = {"mnist": "MNIST", "fashion-mnist": "Fashion-MNIST"}
@@ -204,11 +204,10 @@ show("The gap rises with the weights' size, and not with their number", source)
 #
 # ### The rule
 #
-# To judge a claim by numbers, we state a **rule** that they must meet. To compare like with like,
-# we ask what a *doubling* of each quantity does. For each seed, we fit a plane to the gaps, over
-# the logarithms of the size and of the number. That gives two slopes, and ten independent seeds
-# give each a 95% interval, which we write in brackets. The seeds share their test pictures, so the
-# interval is for those pictures.
+# For the [verdict](table1.py#first-verdict) we need a rule. We ask what a *doubling* of each
+# quantity does. For each seed, we fit a plane to the gaps, over the logarithms of the size and of
+# the number. That gives two slopes, and ten independent seeds give each a 95% interval, in
+# brackets. The seeds share their test pictures, so the interval is for those pictures.
 #
 # On both data sets and in all three ways, the slope for the size must be positive, and at least
 # twice that for the number. A gap that *falls* with the number does not count against an upper
@@ -267,10 +266,9 @@ table(pd.DataFrame(rows, columns=["Case", "By size", "By number"]), source)
 # The huge slopes for wrong labels are no effect of the size alone, which only about doubles there:
 # flipped labels make the task harder, and would raise the test error at any size.
 #
-# Would anything have met this rule? We try it on two **empty rivals**, which know nothing about the
-# size and so ought to fail. In one, the sizes are shuffled among the networks of each seed. The
-# other is the world that counting weights suggests, in which the gaps grow like the root of the
-# number.
+# We try the rule on two empty rivals, which know nothing about the size and so ought to fail. In
+# one, the sizes are shuffled among the networks of each seed. The other is the world that counting
+# weights suggests, in which the gaps grow like the root of the number.
 
 # %%
 runs["family"] = runs.dataset + runs.seed.astype(str)
@@ -282,7 +280,7 @@ print(f"counting weights passes: {size_leads(counting)}")
 assert changed or not (any(shuffled) or size_leads(counting))
 
 # %% [markdown]
-# Neither rival passes, so the rule could have said no.
+# Neither rival passes.
 #
 # ### What the rule does not see
 #
@@ -334,7 +332,7 @@ table(shown, source)
 #
 # Neither would meet the rule in all six cases. The largest unit misses it with wrong labels, and
 # the output unit with the start on MNIST. One layer can shrink while the other grows, and the
-# product counts both. That contradicts no theorem, since none says that a larger size must do harm.
+# product counts both.
 #
 # (verdict-bartlett-abstract-size-not-number)=
 # :::{admonition} Abstract: size, not number
@@ -387,8 +385,8 @@ verdict(
 # %% [markdown]
 # So the thesis holds in the direction that Bartlett's theorems point: at a given size, a hundred
 # times as many weights do no harm. That is so although even our smallest weights are far too large
-# for his bound to say anything. But it is not the whole story. His bound must allow for the worst
-# network of a given size, and training on a wide layer seems to find a much better one.
+# for his bound to say anything. The bound must allow for the worst network of a given size, and
+# training on a wide layer seems to find a much better one.
 #
 # (within-a-budget)=
 # ## Training within a budget
@@ -436,10 +434,9 @@ show_code(train_within_budget, project_units, UnitSteps)
 # (budget-run)=
 # ### A small gap is not a small error
 #
-# A budget lets us make the weights as small as we like, and the gap with them. It is tempting to
-# conclude that smaller is better. But the gap can be small because *both* errors are large. A
-# network that cannot even fit its training set is said to **underfit**. It is outside Bartlett's
-# thesis, and it shows what the condition is for.
+# A budget lets us make the weights as small as we like, and the gap with them. But the gap can be
+# small because *both* errors are large. A network that cannot even fit its training set is said to
+# **underfit**. It is outside Bartlett's thesis, and it shows what the condition is for.
 #
 # One run gives every unit the same budget. Besides the two errors, it notes how large the margins
 # are, and a bound on the error that we need only for [the certificates](certificate.py).
@@ -514,7 +511,7 @@ show(
 # minimising the bound. That means minimising the error on the sample *plus a penalty that grows
 # with the size of the weights*. Two old habits do something like that:
 #
-# - Weight decay, which we met above, amounts to a penalty on the sum of the squared weights.
+# - Weight decay amounts to a penalty on the sum of the squared weights.
 # - **Early stopping** starts from small weights, and ends the training before they have grown
 #   large.
 #
