@@ -39,8 +39,15 @@ from booklib.experiments.conditions import (
     train_smooth_network,
 )
 from booklib.experiments.law import make_task
+from booklib.experiments.misses import (
+    by_a_constant,
+    by_the_law,
+    law,
+    mean_miss,
+    miss_of,
+)
 from booklib.experiments.registry import results
-from booklib.methods.resampling import by_chance, jackknifed, shuffles
+from booklib.methods.resampling import by_chance, shuffles
 from booklib.methods.uncertainty import share_of
 from booklib.pages.display import (
     note_if_changed,
@@ -99,19 +106,12 @@ changed = note_if_changed((scale, seed) != ("stored", 0))
 # ## One task, by hand
 #
 # We return to [the small task](new_tasks.py) with four classes of digits and 150 training pictures.
-# Before any training, the second conjecture names the error.
+# Before any training, the second conjecture names the error. It is that chapter's function `law`.
 
 # %%
 task = make_task("digits", classes=4, limit=150, pool=1, wrong=0.0, seed=seed)
 x, y, x_test, y_test = task
 cover = cover_complexity(x, y, x_test, y_test)
-
-
-def law(classes, cc, cap=True):
-    error = 0.014 * np.sqrt(classes) * cc
-    return np.minimum(error, 1 - 1 / classes) if cap else error
-
-
 print(f"CC {cover.cover_complexity:.2f}")
 print(f"conjectured error {law(4, cover.cover_complexity):.3f}")
 
@@ -245,7 +245,8 @@ assert changed or not smooth.source.str.startswith("cifar").any()
 # We compare three predictors of the error. The first conjecture leaves $c(K)$ open, so we give it
 # the constant that suits it best for each $K$. The second conjecture is the law as it stands. Their
 # rival is a constant, which ignores CC and answers with the median error of the tasks with the same
-# $K$.
+# $K$. The last two, and the mean miss, are
+# [those that we wrote before](new_tasks.py#a-rule-for-about). Only the first is new.
 
 
 # %%
@@ -259,14 +260,6 @@ def by_best_slopes(tasks, cap=True):
     return predicted
 
 
-def by_the_law(tasks, cap=True):
-    return law(tasks.classes, tasks.cover_complexity, cap)
-
-
-def by_a_constant(tasks):
-    return tasks.groupby("classes").error.transform("median")
-
-
 # %% [markdown]
 # A task that is alone with its $K$ would always agree with the first conjecture, so for that one we
 # count only groups of at least three. The intervals come from a [jackknife](law.py#jackknife) that
@@ -276,16 +269,6 @@ def by_a_constant(tasks):
 # %%
 def in_groups(tasks):
     return tasks[tasks.groupby("classes").error.transform("size") >= 3]
-
-
-def mean_miss(tasks, predictor):
-    return (predictor(tasks) - tasks.error).abs().mean()
-
-
-def miss_of(tasks, predictor):
-    return jackknifed(
-        lambda some: mean_miss(some, predictor), tasks, "source", (0, 1)
-    )
 
 
 miss, uncapped, constant = {}, {}, {}

@@ -581,7 +581,8 @@ print(f"a constant answer: error <= {up(blind)}")
 # **In plain words.** With later tools, can a cover of the data guarantee a low error on all ten
 # digits?
 #
-# **Claim.** A cover by training points bounds the error usefully, from the training set alone.
+# **Question.** Does a cover by training points bound the error usefully, from the training set
+# alone?
 #
 # **Rule.** The bound on the features is at most 0.09.
 # :::

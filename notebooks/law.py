@@ -210,11 +210,11 @@ show("Error against cover complexity for the paper's fifteen sets", PRINTED)
 
 
 # %%
-def by_the_law(sets):
+def law_says(sets):
     return published.LAW_SLOPE * np.sqrt(sets.classes) * sets.cover_complexity
 
 
-printed["law"] = by_the_law(printed)
+printed["law"] = law_says(printed)
 misses = (printed.law - printed.error).abs()
 worst = printed.loc[misses.idxmax()]
 print(f"mean miss {misses.mean():.2f}; the worst is {worst['name']}:")
@@ -283,10 +283,10 @@ show("Error against cover complexity, again close to straight lines", source)
 # %% [markdown]
 # > Figure 3 from our own measurements. Each error is the best of twelve settings.
 
-# %% tags=["hide-input"]
+# %% tags=["remove-input"]
 if len(extra):
     extra["name"] = extra.name.map(in_markdown) + " (added)"
-    extra["law"] = by_the_law(extra)
+    extra["law"] = law_says(extra)
     headings = {
         "mark": "Mark",
         "name": "Set",

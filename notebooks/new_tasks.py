@@ -36,6 +36,13 @@ import pandas as pd
 from booklib.data.screen import passes_screen
 from booklib.experiments import predictors, published
 from booklib.experiments.law import make_task, measure_task
+from booklib.experiments.misses import (
+    by_a_constant,
+    by_the_law,
+    law,
+    mean_miss,
+    miss_of,
+)
 from booklib.experiments.probes import judge, measure_probes
 from booklib.experiments.registry import results
 from booklib.experiments.tables import make_table
@@ -64,18 +71,14 @@ changed = note_if_changed((scale, seed) != ("stored", 0))
 #
 # We add one thing to the paper's formula: a **cap** at $1 - 1/K$, the error of a blind guess.
 # Without it a large CC can name an error above 1. Unless we say otherwise, all formulas in CC on
-# this page are capped.
+# this page are capped. `LAW_SLOPE` is the paper's 0.014.
+
+# %% tags=["remove-input"]
+show_code(law)
 
 # %%
 task = make_task("digits", classes=4, limit=150, pool=1, wrong=0.0, seed=seed)
 cover = cover_complexity(*task)
-
-
-def law(classes, cc, cap=True):
-    error = 0.014 * np.sqrt(classes) * cc
-    return np.minimum(error, 1 - 1 / classes) if cap else error
-
-
 predicted = law(4, cover.cover_complexity)
 print(f"CC {cover.cover_complexity:.2f}, predicted error {predicted:.3f}")
 
@@ -156,20 +159,11 @@ print(*every_task.source.drop(tasks.index), sep="\n")
 # of classes. One such rival answers with the median error of the tasks with that $K$, which is the
 # best constant for them. Another uses the formula, but with CC shuffled among those tasks.
 
+# %% tags=["remove-input"]
+show_code(by_the_law, by_a_constant, mean_miss)
+
 
 # %%
-def by_the_law(tasks, cap=True):
-    return law(tasks.classes, tasks.cover_complexity, cap)
-
-
-def by_a_constant(tasks):
-    return tasks.groupby("classes").error.transform("median")
-
-
-def mean_miss(tasks, predictor=by_the_law):
-    return (predictor(tasks) - tasks.error).abs().mean()
-
-
 def is_about_right(tasks, predictor=by_the_law):
     return mean_miss(tasks, predictor) <= 0.1
 
@@ -209,14 +203,11 @@ families = dict(list(tasks.groupby("family")))
 # [jackknife](law.py#jackknife) that leaves out one source at a time. We also print the formula's
 # **lead**: the constant's mean miss less its own, on the same tasks.
 
+# %% tags=["remove-input"]
+show_code(miss_of)
+
 
 # %%
-def miss_of(tasks, predictor=by_the_law):
-    return jackknifed(
-        lambda some: mean_miss(some, predictor), tasks, "source", (0, 1)
-    )
-
-
 def lead_of(tasks):
     return mean_miss(tasks, by_a_constant) - mean_miss(tasks)
 

@@ -817,7 +817,7 @@ print(f"a constant answer has bounds from {up(min(blind))} to {up(max(blind))}")
 #
 # **In plain words.** With later tools, can small weights guarantee a low error on real digits?
 #
-# **Claim.** The size of the weights bounds the error usefully, from the training set alone.
+# **Question.** Does the size of the weights bound the error usefully, from the training set alone?
 #
 # **Rule.** Every one of the bounds on the features is below 0.10.
 # :::
@@ -915,7 +915,7 @@ print(f"shuffles that meet the rule: {sum(by_luck)} of {len(by_luck)}")
 # :::{admonition} The bound as the width grows
 # :class: claim
 #
-# **Claim.** A bound from the size of the weights does not grow with their number.
+# **Question.** Does a bound from the size of the weights stay as low when their number grows?
 #
 # **Rule.** No network's bound is more than 0.01 above a narrower one's. The widest has more weights
 # than examples, and a bound below the error of a constant answer.

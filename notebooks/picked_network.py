@@ -527,7 +527,8 @@ for task in tasks:
 #
 # **In plain words.** With later tools, can a fully trained network be guaranteed a low error?
 #
-# **Claim.** A network that picks its training set has a useful bound, with nothing held out.
+# **Question.** Does a network that picks its training set have a useful bound, with nothing held
+# out?
 #
 # **Rule.** The bound is at most 0.02 on MNIST, and at most 0.16 on Fashion-MNIST.
 # :::
@@ -602,7 +603,8 @@ assert changed or (cnn.test_error < mnist.test_error and cnn.bound > mnist.bound
 # :::{admonition} An ordinary network on MNIST
 # :class: claim
 #
-# **Claim.** Unlabelled inputs carry the bound over to a network that was trained in the usual way.
+# **Question.** Do unlabelled inputs carry the bound over to a network that was trained in the usual
+# way?
 #
 # **Rule.** The CNN's bound on MNIST is at most 0.03.
 # :::
@@ -742,7 +744,7 @@ assert changed or noisy.clean_error.max() < 0.05
 assert changed or held.bound[TEN] < mnist.bound < 0.02
 if not changed:
     finding(f"""**Later tools can guarantee a low error for a fully trained network.** Ours misreads
-    at most {up(100 * mnist.bound, 1)}% of new handwritten digits ({1 - delta:.0%} confidence),
+    at most {up(100 * mnist.bound, 1)}% of new MNIST digits ({1 - delta:.0%} confidence),
     assuming our tuning only chose among {PAID_DESIGNS} preset designs. Reserving digits for testing
     gives a tighter guarantee.""")
 

@@ -205,9 +205,9 @@ at_a_limit = smallest.includes(150) or smallest.includes(600)
 verdict(
     "jin",
     "Figure 4",
-    ours=f"""The smallest absolute CC of {len(labellings)} labellings is {smallest.value:.0f}, or
-    {smallest.value / 300:.1f} times the paper's rough figure. By a normal model, 95% of such tries
-    give {smallest.low:.0f} to {smallest.high:.0f}, and {as_low:.0%} give 300 or less""",
+    ours=f"""The smallest absolute CC of {len(labellings)} labellings is {smallest.value:.0f}. By a
+    normal model, 95% of such tries give {smallest.low:.0f} to {smallest.high:.0f}, and {as_low:.0%}
+    give 300 or less""",
     agrees=about_300(smallest.value),
     rivals={
         f"A measure that ignores the change stays at {blind}": about_300(blind)
@@ -236,7 +236,8 @@ with_a_trace = difference + mnist.cover_difference / 100
 print(f"mean CD, with its 95% interval:\n{mean:.6f}")
 
 # %% [markdown]
-# This question is ours and not the paper's, so the verdict is called an *answer*.
+# This question is ours and not the paper's, so in place of a verdict it gets an *answer*: yes,
+# partly, no or inconclusive.
 #
 # (verdict-ours-cd-under-random-labels)=
 # :::{admonition} CD under random labels

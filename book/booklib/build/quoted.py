@@ -30,7 +30,7 @@ def tally(claims: pd.DataFrame) -> str:
         "Proved after a correction": count("corrected", 0),
         "Reproduced": count(REPRODUCED, 0),
         "Reproduced with a caveat": count(CAVEAT, 0),
-        "Our test cannot tell": count(INCONCLUSIVE, 0),
+        "Inconclusive: our test cannot tell": count(INCONCLUSIVE, 0),
         "Not reproduced": count(FAILED, 0),
     }
     table = "".join(f"| {verdict} | {number} |\n" for verdict, number in rows.items())

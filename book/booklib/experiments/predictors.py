@@ -18,7 +18,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from booklib.experiments.published import LAW_SLOPE
+from booklib.experiments.misses import by_the_law
 from booklib.sweeps import store
 from booklib.sweeps.tasks import Row
 from paperlib.diagnostics.curve import FEWEST_SIZES, GROWTH, exponent
@@ -105,7 +105,7 @@ def predictions_from_cc(tasks: pd.DataFrame) -> pd.DataFrame:
     usable = cc < _LARGEST_FITTED_CC
     powers = [k**power * cc for power in _POWERS_OF_K]
     formulas = {
-        "the paper's law": LAW_SLOPE * np.sqrt(k) * cc,
+        "the paper's law": by_the_law(tasks),
         "refitted exponent of K": predict_from_other_sources(tasks, powers, usable),
         "ln K": predict_from_other_sources(tasks, [np.log(k) * cc], usable),
     }
