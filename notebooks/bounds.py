@@ -678,8 +678,9 @@ assert changed or ours.step.max() < 800
 
 # %% [markdown]
 # The last three rows of the paper's table have a lower loss than the peak, and so lie past it. That
-# explains why the printed $\delta$ falls slowly from row to row. Our runs get to these losses well
-# before step 1,000. Here are their radii at that moment, beside the paper's.
+# accounts for part of the slow fall of the printed $\delta$ from the first row to the last. Our
+# runs get to these losses well before step 1,000. Here are their radii at that moment, beside the
+# paper's.
 
 # %%
 source = run_of("toy_smoothness", scale)
@@ -710,12 +711,15 @@ assert np.allclose(shrinks, -0.5, atol=0.06)
 assert changed or matched.accuracy.min() == 1
 assert changed or ours.bound.is_monotonic_increasing
 
-print(f"least true accuracy: {round_down(matched.accuracy.min(), 2):.2f}")
 table(pd.DataFrame(columns).reset_index(), source, formats=".2f")
 
 # %% [markdown]
 # > The two steps of the proof, with that radius.
-#
+
+# %%
+print(f"least true accuracy: {round_down(matched.accuracy.min(), 2):.2f}")
+
+# %% [markdown]
 # Our networks too are right at every test point, and the bound rises towards that truth as $n$
 # grows. The tables show why: $\delta$ hardly changes with $n$, while each doubling of $n$ about
 # halves the mean distance $1 - \rho$ to the training set.
@@ -746,8 +750,8 @@ assert changed or (fall.low > least_fall and fall.includes(least_fall * 4 / 3))
 # The fall passes narrowly: its interval begins just above the limit. We set that limit with these
 # runs in view. Had we asked for two thirds of the printed fall, the answer would be open.
 #
-# We had to settle two details to match the digits. Does the paper's conclusion hang on them? Here
-# is the table as its text describes it, on the whole line and after all 1,000 steps.
+# We had to settle two details to come this close. Does the paper's conclusion hang on them? Here is
+# the table as its text describes it, on the whole line and after all 1,000 steps.
 
 # %%
 at_end = runs[runs.step == runs.steps].groupby("n").lower.mean()
@@ -756,12 +760,13 @@ print("radii: ", round_down(at_end, 3).tolist())
 print("bounds:", round_down(literal, 2).tolist())
 assert changed or (literal.is_monotonic_increasing and not like_the_table(at_end))
 assert changed or ((at_end < printed.delta) & (literal < printed.bound)).all()
-assert changed or literal[10] < printed.bound[10] / 3
+assert changed or (literal[10] < printed.bound[10] / 3 and at_end[10] < at_end[80])
 
 # %% [markdown]
 # Read to the letter, then, the text does not give the printed numbers. The networks are further
-# past their peak, so every radius and every bound is lower, the first bound by far. But these
-# bounds too tighten with every doubling, and that is the conclusion which the paper draws.
+# past their peak, so every radius and every bound is lower, the first bound by far, and the radii
+# now rise with $n$. But these bounds too tighten with every doubling, and that is the conclusion
+# which the paper draws.
 #
 # (verdict-jin-table-2)=
 # :::{admonition} Table 2
@@ -791,7 +796,7 @@ verdict(
     | by_chance("A shuffle of the sizes", tries),
     printed={"The printed δ, put into our formula": like_the_table(printed.delta)},
     doubts={"An interval includes a limit of the rule": undecided},
-    caveat=f"""The digits match only at the printed losses and without the buffer.
+    caveat=f"""We come this close only at the printed losses and without the buffer.
     After 1,000 steps and on the whole line, the bound still tightens, but goes from
     {to_the_letter[10]:.2f} to {to_the_letter[80]:.2f}""",
 )

@@ -458,7 +458,7 @@ plt.axhline(0.5, color=GREY, ls=":", label="a coin")
 plt.axline((0, 0), (0.1, 0.1), color="k", lw=0.8, label="a perfect certificate")
 plt.gca().set(xlabel="test error", ylabel="certificate")
 plt.gca().set(xlim=(0, None), ylim=(0, None))
-plt.legend(loc="lower right", bbox_to_anchor=(1, 0.21), frameon=True)
+plt.legend(loc="lower right", bbox_to_anchor=(1, 0.21), facecolor="white")
 show(
     "Two rising clouds of points, far above the line of equality",
     f"{run_of('digit_pairs', scale)} The linear models are `linear_pairs`.",
@@ -478,7 +478,8 @@ typical = pairs[["certificate", "test_error"]].median()
 winner = pairs.certificate.idxmin()
 top, top_name = pairs.loc[winner], f"{winner[0]} against {winner[1]}"
 for name, pair in [("median", typical), (top_name, top)]:
-    print(f"{name}: certificate {up(pair.certificate)}, test {pair.test_error:.3f}")
+    print(f"{name}\n  test error     {pair.test_error:.3f}")
+    print(f"  certificate    {up(pair.certificate)}")
 print(f"  margin error   {top.margin_error:.3f}")
 print(f"  Rademacher gap {top.rademacher_gap:.3f}")
 print(f"  covering gap   {top.covering_gap:.0f}")
@@ -629,13 +630,11 @@ assert changed or (fitting.test_error.max() < 0.1 and sweep.certificate.min() >=
 # %% [markdown]
 # All of these generalize, and we can certify none. The budget is not alone to blame: with so few
 # examples, the tightest one fails too. So on MNIST we have guarantees only for networks that are
-# nearly linear. A certificate needs no interval, since its $\delta$ is all its uncertainty.
+# nearly linear.
 #
 # (verdict-ours-a-certificate-from-the-weights)=
 # :::{admonition} A certificate from the weights
 # :class: claim
-#
-# **In plain words.** Can the size of the weights alone guarantee the error of a real network?
 #
 # **Question.** Can the size of the weights, by our two routes, guarantee an error on MNIST?
 #
@@ -659,8 +658,9 @@ verdict(
     rivals={
         f"The constant answer has the bound {up(blind)}": shows_learning(blind)
     },
-    caveat=f"""Only {learned} of the {len(pairs)} pairs meet the rule. For {better} pairs, a linear
-    model has the better guarantee. A held-out set gives {up(held_out)} for our best network""",
+    caveat=f"""Only {learned} of the {len(pairs)} pairs meet the rule. A linear model has the better
+    guarantee on {better} of the {len(pairs)}. A held-out set gives {up(held_out)} for our best
+    network""",
 )
 
 # %% [markdown]

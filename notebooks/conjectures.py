@@ -98,7 +98,7 @@ changed = note_if_changed((scale, seed) != ("stored", 0))
 #
 # The paper gives no numbers for $\asymp$ and $\approx$, so we have to choose them. We call a
 # network smooth if $\delta_f / \delta_{\mathcal T} \ge 0.05$,
-# [our trial $\kappa$](data_size.py#no-kappa). For $\approx$ we keep
+# [our trial value](data_size.py#no-kappa) of $\kappa$. For $\approx$ we keep
 # [our earlier rule](new_tasks.py#a-rule-for-about): over many tasks, the conjectured error misses
 # the measured one by at most 0.1 on average. As there, we cap every formula at $1 - 1/K$, the error
 # of a blind guess, and also give the result without the cap.
@@ -177,8 +177,9 @@ for name, value in by_hand.items():
 
 # %% [markdown]
 # We ran it on [our tables and variants](new_tasks.py#many-tasks), except those with wrong labels,
-# and on at most 300 training points of each. A smaller sample has another CC, so we apply that
-# chapter's screen afresh. Then we sort the rest by the conditions.
+# and on at most 300 training points of each. Variants that this cut makes the same count once. A
+# smaller sample has another CC, so we apply that chapter's screen afresh. Then we sort the rest by
+# the conditions.
 
 # %%
 trained = results("conditions", scale)
@@ -246,7 +247,8 @@ assert changed or not smooth.source.str.startswith("cifar").any()
 # the constant that suits it best for each $K$. The second conjecture is the law as it stands. Their
 # rival is a constant, which ignores CC and answers with the median error of the tasks with the same
 # $K$. The last two, and the mean miss, are
-# [those that we wrote before](new_tasks.py#a-rule-for-about). Only the first is new.
+# [those that we wrote before](new_tasks.py#a-rule-for-about). Only the first is new. The verdicts
+# add a second rival, which shuffles CC.
 
 
 # %%

@@ -266,6 +266,8 @@ print(f"CC = {(1 - total) / difference:.3f}")
 # \rho = 1 - \frac{\mathbb E[R]}{\sqrt d}.
 # $$
 #
+# We call this the **closed form** of the total cover.
+#
 # :::{dropdown} Proof
 # We have $1 - h(r) = \Pr(R \ge r)$, which is the mean of a quantity that is 1 when $r \le R$ and 0
 # otherwise. Integrating that quantity over $r$ from 0 to $\sqrt d$ gives $R$ itself, since

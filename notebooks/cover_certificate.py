@@ -342,7 +342,7 @@ plt.axvline(k / n, color=GREY, ls=":")
 plt.gca().set(
     xlabel="share of the examples that were picked", ylabel="bound on the error"
 )
-plt.legend(loc="upper left", frameon=True, edgecolor="none")
+plt.legend(loc="upper left", facecolor="white")
 show(
     "The compression bound lies far below the classical one, close to that of a test set"
 )
@@ -417,9 +417,9 @@ assert changed or (needs.argmin(), needs.argmax()) == (0, 8)
 
 # %%
 certified = cover_certificate(x, y)
-print(certified)
 ours = compression_bound(len(certified.rows), n, delta / 2)
 assert np.isclose(certified.bound, ours)
+certified
 
 # %% [markdown]
 # We attack it on four problems whose true error is known exactly. In the first, a fifth of all
@@ -578,9 +578,6 @@ print(f"a constant answer: error <= {up(blind)}")
 # :::{admonition} A cover on MNIST
 # :class: claim
 #
-# **In plain words.** With later tools, can a cover of the data guarantee a low error on all ten
-# digits?
-#
 # **Question.** Does a cover by training points bound the error usefully, from the training set
 # alone?
 #
@@ -603,7 +600,7 @@ verdict(
     {up(pixels.bound)}.""",
     agrees=useful(strokes.bound),
     rivals={f"A constant answer has the bound {up(blind)}": useful(blind)},
-    caveat=f"""The bound on pixels misses the rule. We assume that our early trials on MNIST's
+    caveat=f"""On pixels that limit is missed. We assume that our early trials on MNIST's
     training images only chose among the {DESIGNS} designs that we pay for. This is not a neural
     network, and on the same features a held-out set gives {up(held_out.bound)}.""",
 )

@@ -126,11 +126,11 @@ means = runs.groupby("n")[["ratio", "certified_ratio"]].mean()
 means.columns = ["grid", "certified"]
 print(means.round(2))
 mean = means.certified
-delta_f = mean / (means.index - 1)
-power = np.polyfit(np.log(means.index), np.log(delta_f), 1)[0]
-print(f"delta_f goes like n^{power:.1f}")
+gaps = 1 / (means.index - 1)
+power = np.polyfit(np.log(gaps), np.log(mean * gaps), 1)[0]
+print(f"delta_f goes like the gap^{power:.2f}")
 assert changed or mean.iloc[-2:].max() < mean.iloc[0] < mean.max()
-assert changed or (means.grid[1000] > mean[1000] + 0.04 and -1.2 < power < -1)
+assert changed or (means.grid[1000] > mean[1000] + 0.04 and 1 < power < 1.1)
 
 # %% [markdown]
 # The grid flatters the large training sets. The certified mean has a hump: it rises at first, and
@@ -176,14 +176,18 @@ by_width = trends(figure_runs(kappa, "7B"), "width", of="certified_ratio")
 limits = by_width.droplevel("n").loc[certified.index.get_level_values(0)]
 for layers, row in limits.drop_duplicates().iterrows():
     print(f"depth {layers}: {Estimate(*row):+.4f}")
+their_width = trends(printed_runs("7B"), "width")
+for (layers, _), slope in their_width.slope.items():
+    print(f"authors', depth {layers}: {slope:+.4f}")
 apart = (certified.low.values > limits.high) | (certified.high.values < limits.low)
 assert changed or apart.tolist() == [False, True, True]
 assert changed or certified.high.iloc[0] < 0
 
 # %% [markdown]
-# Set these beside the table's certified slopes. With four hidden layers, $n$ clearly matters less
-# than the width. With two, the ratio does decline with $n$, and we cannot tell this decline from
-# the one with the width, which the paper counts as an effect.
+# Set the first two lines beside the table's certified slopes. With four hidden layers, $n$ clearly
+# matters less than the width. With two, the ratio does decline with $n$, and we cannot tell this
+# decline from the one with the width, which the paper counts as an effect. The other lines are the
+# yardsticks for the authors' two columns.
 #
 # (no-kappa)=
 # ## From a level mean to a lower bound
@@ -384,13 +388,12 @@ verdict(
 # %% tags=["hide-input"]
 steepest = Estimate(*certified.loc[certified.slope.abs().idxmax()])
 assert changed or -0.012 < steepest.value == certified.slope.iloc[0] < -0.01
-their_width = trends(printed_runs("7B"), "width")
 theirs_miss = not insensitive(their_corrected, their_width)
 verdict(
     "jin",
     "Abstract: data size does not matter",
     ours=f"""The certified mean ratio starts at {mean.iloc[0]:.2f}, peaks at
-    {mean.max():.2f} and ends at {mean.iloc[-1]:.2f}. The steepest network's slope
+    {mean.max():.2f} and ends at {mean.iloc[-1]:.2f}. The fastest change for any network
     is {steepest:+.4f} for each doubling""",
     agrees=insensitive(certified, by_width),
     rivals={"A ratio that sinks like 1/√n": insensitive(sunk, by_width)},
@@ -398,10 +401,10 @@ verdict(
     doubts={
         "Without the grid's bias, the authors' means miss the rule": theirs_miss,
         "For one depth, the intervals by n and by width overlap": not apart.all(),
-        """The paper sets no limit, and the steepest slope would meet 0.02 but miss
-        0.01""": 0.01 < abs(steepest.value) < 0.02,
+        """The paper sets no limit, and that change would pass one of 0.02 but not
+        one of 0.01""": 0.01 < abs(steepest.value) < 0.02,
     },
-    caveat=f"δ_f falls far faster than the ratio, as n to the power {power:.1f}",
+    caveat=f"δ_f itself shrinks with the gap, as its power {power:.2f}",
 )
 
 # %% [markdown]

@@ -263,9 +263,9 @@ table(
 # trained by RMSProp, a relative of Adam, with batches of 64 and a learning rate of 0.001.
 # :::
 #
-# This is a pointed test of the paper's idea. The images and their labels are the same, and only the
-# distances between them have changed. If the geometry of the data is what makes a problem hard,
-# then CC and the dense network's error should fall together.
+# The images and their labels are the same, and only the distances between them have changed. If the
+# geometry of the data is what makes a problem hard, then CC and the dense network's error should
+# fall together.
 #
 # We cannot expect to match these rows digit for digit, since the features come from a random
 # training run. Appendix K also leaves some details open, and these are our main choices:

@@ -157,7 +157,8 @@ lines = {
     for k, sets in printed.groupby("classes")
 }
 for k, (slope, fit) in lines.items():
-    print(f"K = {k}: slope {slope:.3f} = {slope / k**0.5:.4f} √K, R² = {fit:.2f}")
+    print(f"K = {k}, R² = {fit:.2f}")
+    print(f"  slope {slope:.3f} = {slope / k**0.5:.4f} √K")
 
 # %% [markdown]
 # The slopes grow with $K$, but divided by $\sqrt K$ they are roughly equal. That is the second
@@ -321,7 +322,7 @@ only_k = sets.assign(cover_complexity=by_classes)
 shuffled = list(shuffles(sets, ["cover_complexity"], within="classes"))
 typical = np.median([one_line(other)[1] for other in shuffled])
 print(f"from K alone: R² = {one_line(only_k)[1]:z.2f}")
-print(f"with shuffled CC, typically: R² = {typical:z.2f}")
+print(f"shuffled CC, typically: R² = {typical:z.2f}")
 assert changed or max(one_line(only_k)[1], typical) < 0.5
 
 # %% [markdown]

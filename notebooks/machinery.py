@@ -269,14 +269,15 @@ m, delta, dimensions = 10_000, 0.05, np.array([10, 100, 400])
 simulated = [memorizers_gaps(d, m, rng) for d in dimensions]
 real = np.quantile(simulated, 1 - delta, axis=1)
 by_cover = lemma_6(dimensions * np.log(2), m, delta)
+print("  d  real gap  bound / gap")
 for d, gap, bound in zip(dimensions, real, by_cover, strict=True):
-    print(f"d = {d:3}: real gap {gap:.3f}, bound / gap {bound / gap:.1f}")
+    print(f"{d:3} {gap:9.3f} {bound / gap:12.1f}")
 assert changed or ((2 * real < by_cover) & (by_cover < 3 * real)).all()
 check(
     "Lemma 6",
     (real < by_cover).all(),
     altered={
-        "with the gap divided by 4": (real < by_cover / 4).all(),
+        "with the bound divided by 4": (real < by_cover / 4).all(),
         "without the covering number": (real < lemma_6(0, m, delta)).all(),
     },
 )
@@ -356,7 +357,7 @@ def lemma_5_bits(m, b, d):
     return 1 + log2(m * b**2) * log2(slaloms)
 
 
-lengths = [10, 100, 1000, 10**4, 10**6]
+lengths = [30, 100, 1000, 10**4, 10**6]
 bits = pd.DataFrame({"Points m": np.array(lengths, float)})
 bits["Value by value"] = [round_up(length * log2(9), 0) for length in lengths]
 bits["Lemma 5"] = [round_up(lemma_5_bits(length, 9, 3), 0) for length in lengths]
@@ -511,7 +512,7 @@ table(gaps)
 
 # %%
 needed = examples_needed(lambda m: theorem_1_gap(10, m, delta), 0.1)
-print(f"about {needed / 1e6:.1f} million examples, even for d = 10")
+print(f"d = 10: about {needed / 1e6:.1f} million examples")
 
 # %% [markdown]
 # No simulation comes near enough to the theorem to test it, so we rely on the proof.
@@ -579,9 +580,9 @@ show("A cube with labelled corners, and a diamond around one of them")
 # That is more than the lemma claims. We did not use the range $[0, 1]$.
 # :::
 #
-# We test the stronger form on larger cubes. A packing at $2\gamma$ shows how many centres any
-# cover needs. For a false version we drop the factor 4, and ask for a cover whose radius is the
-# whole margin.
+# The proof gives more than the lemma states: a cover needs $e^{d/8}$ centres. We test that on
+# larger cubes. A packing at $2\gamma$ shows how many centres any cover needs. For a false version
+# we drop the factor 4, and ask for a cover whose radius is the whole margin.
 
 
 # %%
@@ -594,8 +595,9 @@ def centres_needed(d, gamma):
 sides = np.array([5, 9, 13])
 packed = np.array([centres_needed(d, 1 / 8) for d in sides])
 too_coarse = np.array([centres_needed(d, 1 / 2) for d in sides])
+print(" d  centres, at least  e^(d/8)")
 for d, count in zip(sides, packed, strict=True):
-    print(f"d = {d:2}: at least {count:3} centres; e^(d/8) is {np.exp(d / 8):.1f}")
+    print(f"{d:2} {count:18} {np.exp(d / 8):8.1f}")
 check(
     "Lemma 7",
     (np.log(packed) >= sides / 8).all(),

@@ -148,7 +148,7 @@ show("The ratio is zero at first, rises to a peak and falls")
 #
 # The figure needs thousands of runs, and such small networks train faster together, stacked into
 # one batch. `run_seeds` does that. Each of its runs has a `FirstFall`, which applies the authors'
-# rule. At the end it also certifies $\delta_f$ for the network at the peak, which
+# rule. At the end it also certifies $\delta_f$ for the network that the rule keeps, which
 # [the next chapter](data_size.py) will need.
 
 # %% tags=["remove-input"]

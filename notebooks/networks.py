@@ -76,7 +76,7 @@ for start, end, bend in [((1, 1.5), (3, 0), -0.3), ((0, -1), (2, -0.6), 0.7)]:
     arc = {"connectionstyle": f"arc3,rad={bend}"}
     plt.annotate("", end, start, arrowprops=skip | arc)
 plt.xticks(range(4), ["inputs", "layer 1", "layer 2", "output"])
-plt.gca().set(yticks=[], xlim=(-0.3, 3.3), ylim=(-2.4, 1.9))
+plt.gca().set(yticks=[], xlim=(-0.3, 3.3), ylim=(-2.9, 1.9))
 plt.gca().spines[["left", "bottom"]].set_visible(False)
 show("Three layers of units, with two arrows that jump over a layer")
 
@@ -330,8 +330,10 @@ show("A steep line crosses a nearly flat one; beyond the crossing is shaded")
 # $\log_2 z$ is at most a constant times $\log(MAd/\gamma)$.
 # :::
 #
-# The function `theorem_2_explicit` finds the largest $m$ that the explicit form allows, which is
-# the crossing in the figure. It calls $A$ `size`, $M$ `spread`, and $d$ `base_fat`.
+# On its way, the proof finds an inequality with all its constants, which every shattered set of $m$
+# points obeys: the theorem's *explicit form*. The function `theorem_2_explicit` finds the largest
+# $m$ that it allows, which is the crossing in the figure. It calls $A$ `size`, $M$ `spread`, and
+# $d$ `base_fat`.
 #
 # ### The square is real
 #
@@ -797,7 +799,8 @@ assert changed or 2e14 < weights * by_size / by_count < 1e15
 # - [Section 4.2](#bartlett-section-4-2): **proved**. A cover of the units gives a cover of their
 #   mixtures. *Ours:* Proved; no numerical check.
 # - [Theorem 2](#bartlett-theorem-2): **proved**. The dimension of mixtures depends on their size
-#   alone. *Ours:* Proved, and an example needs its square; no numerical check of its constant.
+#   and the units' own dimension, not on the number of units. *Ours:* Proved, and an example needs
+#   its square; no numerical check of its constant.
 # - [Section 3: two classes to start from](#base-classes): **proved**. Linear maps have a dimension
 #   of at most n, and coordinates at most log n. *Ours:* Proved; no numerical check.
 # - [Section 3: the activation](#monotone-activation): **corrected**. A Lipschitz activation changes
@@ -824,8 +827,9 @@ assert changed or 2e14 < weights * by_size / by_count < 1e15
 # :::{admonition} Exercise 1
 # :class: exercise
 #
-# Let $F$ hold the $m$ spikes on $m$ points, their negatives and 0. What size does a mixture need
-# to shatter the points with the margin $\gamma$? Compare with the Hadamard class.
+# A *spike* is 1 at one point and 0 elsewhere. Let $F$ hold the $m$ spikes on $m$ points, their
+# negatives and 0. What size does a mixture need to shatter the points with the margin $\gamma$?
+# Compare with the Hadamard class.
 # :::
 #
 # :::{dropdown} Solution

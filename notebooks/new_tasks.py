@@ -270,8 +270,6 @@ def is_useful(tasks):
 # :::{admonition} The law on new image tasks
 # :class: claim
 #
-# **In plain words.** Does cover complexity predict a network's error on new image tasks?
-#
 # **Question.** On new image tasks, is $0.014\sqrt K \cdot CC$ about the error of a well-trained
 # dense network?
 #
@@ -310,8 +308,6 @@ answer("Images", "new image tasks")
 # :::{admonition} The law on tables
 # :class: claim
 #
-# **In plain words.** Does cover complexity predict a network's error on tables?
-#
 # **Question.** On tables, is $0.014\sqrt K \cdot CC$ about the error of a well-trained dense
 # network?
 #
@@ -346,8 +342,9 @@ answer("Tables", "tables")
 show_code(measure_probes, judge)
 
 # %% [markdown]
-# Here are their errors on the test set of our small task, before any fitted factor. The last line
-# is what they should predict: the error of the ordinary network above.
+# Here are their errors on the test set of our small task, before any fitted factor. A tied vote
+# counts as part of a mistake. The last line is what they should predict: the error of the ordinary
+# network above.
 
 # %%
 probes = pd.DataFrame(measure_probes(task)).set_index("mode").loc["test"]
@@ -384,7 +381,7 @@ assert changed or (by_family[5:].max() < by_family[:5].min()).all()
 # > The mean miss on sources that were left out of the fit.
 
 # %% tags=["hide-input"]
-_, trio = plt.subplots(1, 3, figsize=(4.7, 2.35), sharex=True, sharey=True)
+_, trio = plt.subplots(1, 3, figsize=(4.7, 2.45), sharex=True, sharey=True)
 titles = {
     "the paper's law": "Cover\ncomplexity",
     "scaled 1-NN error": "Nearest\nneighbour",
@@ -395,7 +392,7 @@ for axes, (form, title) in zip(trio, titles.items(), strict=True):
     for kind, marker in zip(families, "o^x", strict=False):
         own = kinds == kind
         points = guesses[form][own], probed.error[own]
-        axes.plot(*points, marker, ms=3.5, alpha=0.7, label=kind.lower())
+        axes.plot(*points, marker, ms=3.5, alpha=0.85, label=kind.lower())
     axes.set(title=title, xlim=(-0.04, 1), ylim=(-0.04, 1), aspect=1)
     axes.set_xticks([0, 0.5, 1], ["0", "0.5", "1"])
 trio[0].set(ylabel="measured error", yticks=[0, 0.5, 1])
@@ -416,8 +413,8 @@ show(
 # but unlike a law they explain nothing: one network foretells another. Use them when you need the
 # number.
 #
-# So the estimate that [`paperlib cover`](your_data.py) prints as the *expected error* comes from
-# the small network, and not from CC. The reproduction report tests
+# So the line `Expected error` that [`paperlib cover`](your_data.py) prints, its estimate of a
+# network's error, comes from the small network and not from CC. The reproduction report tests
 # [how far to trust it](validation.py).
 #
 # ## What we learned

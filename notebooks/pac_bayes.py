@@ -17,13 +17,13 @@
 # After this chapter you can derive a PAC-Bayes bound, train a network by minimising it, and say
 # what each choice along the way has cost.
 #
-# **This is later work, in neither paper.** PAC-Bayes bounds go back to McAllester. Their use for
-# margins is set out in Langford's tutorial, and Biggs and Guedj show in general how a margin turns
-# a bound for a random classifier into one for a fixed classifier
-# ([sources](../book/bibliography.md)). We prove everything that we use, and keep Bartlett's
-# [notation](../book/notation.md#notation-bartlett): there are $m$ independent examples $(x, y)$
-# with $y = \pm 1$, the true error is $\text{er}$, and a bound may fail on a share $\delta$ of all
-# training sets. We take $\delta = 0.05$.
+# **This is later work, in neither paper.** PAC-Bayes bounds (PAC is short for "probably
+# approximately correct") go back to McAllester. Their use for margins is set out in Langford's
+# tutorial, and Biggs and Guedj show in general how a margin turns a bound for a random classifier
+# into one for a fixed classifier ([sources](../book/bibliography.md)). We prove everything that we
+# use, and keep Bartlett's [notation](../book/notation.md#notation-bartlett): there are $m$
+# independent examples $(x, y)$ with $y = \pm 1$, the true error is $\text{er}$, and a bound may
+# fail on a share $\delta$ of all training sets. We take $\delta = 0.05$.
 
 # %% tags=["parameters"]
 scale = "stored"  # or "paper", to certify MNIST on this machine
@@ -308,8 +308,9 @@ show(
 # :::
 #
 # This is Bartlett's trade again. Doubling $w$ changes no answer. It doubles the margins, which
-# makes $q$ smaller, and it quadruples the price. A good bound needs **large margins from small
-# weights**. The size is now the Euclidean length, where Bartlett summed absolute values.
+# makes $q$ smaller, and it quadruples the divergence $\|w\|^2/2$. A good bound needs **large
+# margins from small weights**. The size is now the Euclidean length, where Bartlett summed absolute
+# values.
 
 
 # %%
@@ -579,8 +580,8 @@ table(
 #
 # An attack would not notice if a small part of the price were missing, such as that of the choices.
 # So we also compute the bound with this page's own formula, from the margins of the returned
-# network, and with $\delta$ shared among two scalings, sixteen shifts and nine numbers of reference
-# rows. The function must report the same.
+# network, and with $\delta$ shared among two scalings, sixteen shifts and the nine sizes that the
+# reference may have (1, 2, 4, …, 256 rows). The function must report the same.
 
 # %%
 points, labels, _ = clouds(1000, apart=1.5)
@@ -815,8 +816,6 @@ print(f"a constant answer has bounds from {up(min(blind))} to {up(max(blind))}")
 # :::{admonition} PAC-Bayes on MNIST
 # :class: claim
 #
-# **In plain words.** With later tools, can small weights guarantee a low error on real digits?
-#
 # **Question.** Does the size of the weights bound the error usefully, from the training set alone?
 #
 # **Rule.** Every one of the bounds on the features is below 0.10.
@@ -837,7 +836,7 @@ verdict(
     {without_fourier} of the 45 pairs, the model is linear in the features.""",
     agrees=useful(ours.bound),
     rivals={f"A constant answer has {up(min(blind))} at best": useful(blind)},
-    caveat=f"""On pixels the rule is missed, with {up(on_pixels.bound["4v9"])} for 4 against 9 and
+    caveat=f"""On pixels that limit is missed, with {up(on_pixels.bound["4v9"])} for 4 against 9 and
     {up(on_pixels.bound[HALVES])} for the last task. We assume that our early trials on MNIST's
     training images only chose among the {DESIGNS} designs that we pay for. Only the last layer is
     trained. On the same features, a held-out set gives at most

@@ -336,8 +336,8 @@ check("The bound for a picked network", holds.iloc[0], altered=dict(holds[1:]))
 # %%
 network = dense_network([64, 100, 10], dtype=torch.float64)
 certified = pick_to_learn(network, x, y, steps=200, seed=seed, device="cpu")
-print(certified)
 assert certified.bound == compression_bound(*certified.counted, n, delta / 64)
+certified
 
 # %% [markdown]
 # ## Passing the bound on
@@ -481,9 +481,11 @@ picked = runs.xs("network", level="method").loc[tasks]
 held = runs.xs("holdout", level="method").loc[tasks]
 columns = {}
 for task, row in picked.iterrows():
-    counted = round(row.loss * row.examples)
+    counted, design = round(row.loss * row.examples), NETWORKS[task][0]
     columns[names[task]] = {
-        "Width, warp, steps": "{}, {:g}, {}".format(*NETWORKS[task][0]),
+        "Width": design.width,
+        "Warp": f"{design.warp:g}",
+        "Steps": design.steps,
         "Weights": f"{row.weights:,.0f}",
         "Picks": f"{row.prototypes:,.0f}",
         "Still wrong": f"{counted - row.prototypes:,.0f}",
@@ -524,8 +526,6 @@ for task in tasks:
 # (verdict-later-a-network-on-mnist)=
 # :::{admonition} A network on MNIST
 # :class: claim
-#
-# **In plain words.** With later tools, can a fully trained network be guaranteed a low error?
 #
 # **Question.** Does a network that picks its training set have a useful bound, with nothing held
 # out?
@@ -633,7 +633,7 @@ verdict(
 # ## What the network picks
 #
 # The next runs are on all of MNIST too. Most have a CNN of half the width, so that we can afford
-# many. Here are picks of one of them, from its first round down to its last.
+# many. Here are picks of one of them, from its first round down to the one that was kept.
 
 # %% tags=["hide-input"]
 sweep = results("picking", scale)
@@ -745,8 +745,8 @@ assert changed or held.bound[TEN] < mnist.bound < 0.02
 if not changed:
     finding(f"""**Later tools can guarantee a low error for a fully trained network.** Ours misreads
     at most {up(100 * mnist.bound, 1)}% of new MNIST digits ({1 - delta:.0%} confidence),
-    assuming our tuning only chose among {PAID_DESIGNS} preset designs. Reserving digits for testing
-    gives a tighter guarantee.""")
+    assuming that our tuning amounts to a choice among {PAID_DESIGNS} designs. Reserving digits for
+    testing gives a tighter guarantee.""")
 
 # %% [markdown]
 # The picked network's bound comes from the training set alone, by counting its picks and its

@@ -234,6 +234,8 @@ errors_from_zero = abs(difference.mean()) / difference.sem()
 negative = (difference < 0).sum()
 with_a_trace = difference + mnist.cover_difference / 100
 print(f"mean CD, with its 95% interval:\n{mean:.6f}")
+print(f"{errors_from_zero:.1f} standard errors from 0")
+print(f"{negative} of {len(difference)} values are negative")
 
 # %% [markdown]
 # This question is ours and not the paper's, so in place of a verdict it gets an *answer*: yes,

@@ -136,8 +136,9 @@ show("Histograms of the distances to the own and to the other class, in two task
 # ## Pretrained backbones
 #
 # A *backbone* is a trained image network without its last layer; it turns a picture into a vector
-# of features. We use two convolutional ones, ResNet-18 and ResNet-50, trained on ImageNet's
-# labels, and the small DINOv2, a transformer trained without labels.
+# of features. We use two convolutional ones, ResNet-18 and ResNet-50, trained on ImageNet's million
+# labelled photographs, and the small DINOv2, a network of another design that was trained without
+# labels.
 #
 # To keep the run short we take only 1,000 training and 500 test pictures of CIFAR-10, and show
 # them to the backbones at 32 or 56 pixels a side, far below the size that these were made for. The
@@ -349,8 +350,8 @@ print(f"tables: {table_score:.0%}")
 assert changed or max(cut_score.high, table_score.high) < 0.9
 
 # %% [markdown]
-# Both intervals lie below nine in ten. Among the full representations CC makes no mistake, so the
-# jackknife has no spread to measure.
+# Both intervals lie below nine in ten. Among the full representations CC sorts every clear pair
+# rightly, so the jackknife has no spread to measure.
 #
 # The paper's own table should meet the rule. Our empty rival deals out the same values of CC to the
 # tasks at random. We try it first on the full representations.
@@ -457,8 +458,8 @@ verdict(
 #   too few to tell that from luck.
 # - Do not compare CC across a cut to fewer axes, or between tables.
 # - The nearest neighbour's error ranked well in every comparison. To choose between representations
-#   or data sets, use a classifier's error, for example the
-#   [expected error](new_tasks.py#best-predictor) that `paperlib cover` prints.
+#   or data sets, use a classifier's error, for example the [estimate](new_tasks.py#best-predictor)
+#   that `paperlib cover` prints.
 #
 # So far we have mostly measured. To turn a measurement into a guarantee, we need a few
 # [tools from probability](tools.py).

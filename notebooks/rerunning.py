@@ -62,8 +62,8 @@
 # make paper          # all data, every task, then the book
 # ```
 #
-# `make paper` repeats everything, which takes days on a CPU. To add only what the book lacks,
-# such as the rows of SVHN:
+# `make paper` repeats everything, which takes a day or more on one core. To add only what the book
+# lacks, such as the rows of SVHN:
 #
 # ```sh
 # paperlib data all
@@ -76,9 +76,9 @@
 #
 # **Interruptions.** A sweep is split into seeded tasks, and each result is saved under a key of its
 # protocol, settings and data. So a run can be killed at any moment and started again: finished
-# tasks are kept, and a long training resumes from a checkpoint that is at most a minute old. Only
-# a task of `certificates` or `picking`, which can take half an hour, starts from its beginning. A
-# task that fails is recorded with its traceback, and tried again next time. To compute a finished
+# tasks are kept, and a long training resumes from a checkpoint that is at most a minute old. Only a
+# task of `certificates` or `picking`, which can take 20 minutes or more, starts from its beginning.
+# A task that fails is recorded with its traceback, and tried again next time. To compute a finished
 # task afresh, delete its experiment's folder under `runs/` in the data folder.
 #
 # **Where results go.** They replace the rows with the same settings in `book/results/NAME.csv`, and
@@ -97,6 +97,8 @@
 # **What a seed fixes.** It fixes the starting weights and the batches, but not the rounding, which
 # depends on the processor and on the order of a sum. Thousands of training steps amplify such
 # differences. So expect a rerun of a cell or of the CNN to land near the stored value, not on it.
+#
+# ### What each experiment costs
 
 # %% tags=["parameters"]
 experiment = "all"  # or the name of one

@@ -174,8 +174,8 @@ show(
 )
 
 # %% [markdown]
-# > Discs shatter a triangle. Four points always split into a black and a white group whose outlines
-# > meet, and then discs cannot cut out both the black group and the white one.
+# > Discs shatter a triangle. Four points always split into a black and a white group whose
+# > filled-in shapes overlap, and then discs cannot cut out both the black group and the white one.
 #
 # (jin-lemma-e-6)=
 # :::{admonition} Lemma E.6
@@ -184,7 +184,7 @@ show(
 # The range space of open balls on the cube $D = [0,1]^d$ has the VC dimension $d + 1$.
 # :::
 #
-# The paper cites this result. The proof is the picture, in $d$ dimensions. That two outlines meet
+# The paper cites this result. The proof is the picture, in $d$ dimensions. That two shapes overlap
 # then means that some point is a weighted average of each group.
 #
 # :::{dropdown} Proof
@@ -616,7 +616,8 @@ slopes = {
     for d, values in uncovered.items()
 }
 for d, slope in slopes.items():
-    print(f"d = {d:2}: slope {slope:.3f}, -1/d {-1 / d:.3f}")
+    name = f"d = {d:2}" if d in dimensions else "digits"
+    print(f"{name}: slope {slope:.3f}, -1/d {-1 / d:.3f}")
 assert changed or all(abs(slopes[d] * d + 1) < 0.4 for d in dimensions)
 assert changed or all(slopes[d] < -1 / d for d in (4, 8, 16))
 

@@ -235,7 +235,7 @@ for axes, depth in zip(panels(2), [2, 3], strict=True):
 show("Three falling lines: the lower two are parallel, and the highest is steeper")
 
 # %% [markdown]
-# > The second part, for the size 2 and about a million inputs: the bound of the paper's route, the
+# > The second part, for the size 2 and about a million inputs: the layer-by-layer bound, the
 # > sharpened one, and the points that the Hadamard witness shatters.
 #
 # The powers agree, and the lower two lines are parallel. For tanh networks with many inputs, the

@@ -190,14 +190,16 @@ table(cells.reset_index(names="Bound on the error"), source)
 
 # %% tags=["hide-input"]
 both = pd.concat([league, printed])
-plt.figure(figsize=(4.4, 7))
+plt.figure(figsize=(4.4, 8))
 plt.axvspan(1, 1000, color=GREY, alpha=0.13, lw=0)
-plt.axhline(len(league) - 0.7, color="black", lw=1)
+plt.axvline(0.5, color=GREY, ls=":", lw=1)
+plt.axhline(len(league) - 0.72, color="black", lw=1)
 for place, name in enumerate(both.index):
     plt.axhline(place, color=GREY, lw=0.4)
-    plt.text(0.0033, place - 0.25, name, fontsize=9)
-for (task, title), marker in zip(titles.items(), "v^sod", strict=True):
-    plt.semilogx(both[task], range(len(both)), marker, ms=5, label=title)
+    plt.text(0.0033, place - 0.33, name, fontsize=9)
+for shift, (task, title) in enumerate(titles.items()):
+    places = np.arange(len(both)) + 0.1 * (shift - 2)  # so that no mark hides one
+    plt.semilogx(both[task], places, "v^sod"[shift], ms=4.5, label=title)
 plt.xticks([0.01, 0.1, 1, 10, 100], ["0.01", "0.1", "1", "10", "100"])
 plt.gca().set(xlim=(0.003, 1000), ylim=(len(both) - 0.5, -1))
 plt.gca().set(xlabel="bound on the error", yticks=[])
@@ -220,7 +222,8 @@ for name in ("PAC-Bayes", "Prototypes"):
 
 # %% [markdown]
 # > The same table as a picture. Further left is better, and a mark in the grey region says nothing
-# > at all. Below the black line are the published figures.
+# > at all. With two classes a coin reaches the dotted line. Below the black line are the published
+# > figures.
 #
 # On an ordinary network, **neither bound says anything on any task that we tried**: both exceed the
 # greatest possible error, 1. At their best they part. Theorem 3.2 stays above 1 for every possible

@@ -229,7 +229,7 @@ assert changed or (kept.sum() == 4 and by_cover > 0.9)
 radii = np.linspace(0, 1, 501)
 _, axes = plt.subplots(figsize=(4.7, 2.8))
 for centres, colour, name in [
-    (points, "#F5D899", "all training points"),
+    (points, "#F5D899", "added by the others"),
     (points[kept], "#BBD9EC", "the c-accurate ones"),
 ]:
     distance = np.abs(line[:, None] - centres).min(axis=1, initial=np.inf)
@@ -238,7 +238,7 @@ for centres, colour, name in [
 axes.set(
     xlabel="radius r", ylabel="share covered, h(r)", xlim=(0, 1), ylim=(0, 1.03)
 )
-axes.legend(loc="lower right", frameon=True)
+axes.legend(loc="lower right", facecolor="white")
 show("The areas under the cover curves of all points and of the c-accurate ones")
 
 # %% [markdown]
@@ -267,8 +267,9 @@ columns = ["c", "On new points", "Share of training points", "Definition 2.14"]
 senses = pd.DataFrame(rows, columns=columns)
 _, new_points, share, by_cover = senses.iloc[-1]
 assert changed or (max(new_points, share) < 0.5 and by_cover > 0.95)
-
 print(f"expected accuracy {accuracy(on_new, y_new):.2f}")
+
+# %% tags=["remove-input"]
 table(senses, formats=".2f")
 
 # %% [markdown]

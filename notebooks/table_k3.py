@@ -178,10 +178,10 @@ def doubt_about(too_high, error):
 # %% tags=["hide-input"]
 shuffled = [matches(other) for other in shuffles(run, ["best_error"], "name")]
 at_the_limit = above.empty and pattern.includes(0.8)
-lower_on = " and ".join(below.name.unique())
-caveat = (
-    f"On {lower_on}, some of our errors are more than 0.02 below the printed ones"
+lower_on = " and ".join(
+    f"{n} on {row}" for row, n in below.name.value_counts().items()
 )
+caveat = f"Of twelve errors each, {lower_on} are over 0.02 below the printed ones"
 verdict(
     "jin",
     "Table K.3",
@@ -286,7 +286,8 @@ columns = {
 table(pd.DataFrame(columns), run_of("table1", scale, "--full"), formats=".2f")
 
 # %% [markdown]
-# > Our conv rows beside the paper's. CC is by [the authors' sum](table1.py).
+# > Our conv rows beside the paper's. CC is by [the authors' sum](table1.py), and the errors come
+# > from the experiment `table_k3`.
 #
 # (verdict-jin-table-1-cnn-features)=
 # :::{admonition} Table 1: CNN features

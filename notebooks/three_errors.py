@@ -328,9 +328,11 @@ def three_errors(tag, best, fitted, real):
 
 functions = four_functions(n=15)
 parts, total = three_errors(*functions), distance(functions[0], functions[3])
-print("approximation {:.2f}, generalization {:.2f}".format(*parts[:2]))
-print(f"optimization {parts[2]:.2f}, sum of the three {sum(parts):.2f}")
-print(f"from the truth to the trained function {total:.2f}")
+print(f"approximation     {parts[0]:.2f}")
+print(f"generalization    {parts[1]:.2f}")
+print(f"optimization      {parts[2]:.2f}")
+print(f"sum of the three  {sum(parts):.2f}")
+print(f"truth to trained  {total:.2f}")
 assert changed or 0.4 < total / sum(parts) < 0.6
 
 # %% tags=["hide-input"]

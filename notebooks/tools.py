@@ -376,7 +376,7 @@ table(
 
 # %% [markdown]
 # > The luckiest of $N$ guessers on 100 examples. Its gap is larger than shown on about 5% of the
-# > samples, or fewer.
+# > samples, or fewer. The bound is rounded up.
 #
 # With the gap of the last row, the best of a thousand guessers can get over two thirds of the
 # sample right, although it has learned nothing. To fit the accidents of a sample in this way is to
@@ -642,7 +642,7 @@ table(
 )
 
 # %% [markdown]
-# > The complexity of $N$ random rows of 100 signs, and Massart's bound.
+# > The complexity of $N$ random rows of 100 signs, and Massart's bound, rounded up.
 #
 # The more rows there are, the larger the share of the bound that they reach.
 #

@@ -543,8 +543,8 @@ verdict(
     rivals=digit_rivals,
     doubts=digit_doubts,
     caveat=f"""The hand-picked c sets the timing: other values move the peak from
-    epoch {peaks.min():g} to {peaks.max():g}. Minus the training loss, though it
-    has no early peak, correlates at {by_loss:z.2f}""",
+    epoch {peaks.min():g} to {peaks.max():g}. The training loss with its sign
+    reversed has no early peak, and still correlates at {by_loss:z.2f}""",
 )
 
 # %% [markdown]

@@ -52,7 +52,8 @@ ledger.show_counts(claims)
 #
 # ## The papers' claims
 #
-# The symbols are those of [the book's notation](../book/notation.md).
+# The symbols are those of [the book's notation](../book/notation.md). Italics give the correction,
+# the caveat, or why we cannot tell.
 
 # %% tags=["remove-input", "ledger"]
 ledger.show_by_chapter(claims[of_the_papers])

@@ -190,16 +190,17 @@ show("The gap rises with the weights' size, and not with their number", source)
 # %% [markdown]
 # > The gap against the size, where solid lines are the narrowest networks and dashed lines the
 # > widest, and against the number, with a line for each setting. Points are means over the seeds,
-# > and bars their 95% intervals, most of which are smaller than the marks.
+# > and bars their 95% intervals, most of which are smaller than the marks. Both axes are
+# > logarithmic.
 #
 # Look at the number first. No line ends higher than it starts. With two thousand weights for each
 # example, the networks do as well as with sixteen, or better. Counting weights gives no hint of
 # that.
 #
 # Now the size. In the narrow networks, the largest start does harm, and decay undoes it. Wrong
-# labels force larger weights, and a much larger gap. But large weights hurt the narrow networks far
-# more than the wide ones, and the wide ones on Fashion-MNIST not at all. And the size alone does
-# not fix the gap: at the same size, it is far larger with wrong labels than with true ones. An
+# labels force larger weights, and a much larger gap. But a large start hurts the narrow networks
+# far more than the wide ones, and the wide ones on Fashion-MNIST not at all. And the size alone
+# does not fix the gap: at the same size, it is far larger with wrong labels than with true ones. An
 # upper bound allows both.
 #
 # ### The rule
@@ -473,8 +474,9 @@ assert changed or (seen[0] > seen[1] > seen[2] and unseen[0] < unseen[2])
 
 # %% tags=["hide-input"]
 mnist_scale = scale if mnist else "stored"  # a rerun needs MNIST
-sweeps = [results(name, mnist_scale) for name in ("weight_sweep", "noisy_sweep")]
-sweep = pd.concat(sweeps)
+sweep = pd.concat(
+    [results("weight_sweep", mnist_scale), results("noisy_sweep", mnist_scale)]
+)
 by_budget = sweep[sweep.width == FIXED_WIDTH].groupby(["labels", "budget"])
 errors = by_budget[["train_error", "test_error", "margin_median"]].mean()
 for axes, labels in zip(panels(2), ["real", "noisy"], strict=True):
@@ -485,7 +487,7 @@ for axes, labels in zip(panels(2), ["real", "noisy"], strict=True):
     axes.minorticks_off()
     axes.set(xlabel="budget", ylabel="error", ylim=(-0.01, 0.4))
     axes.set_title(f"{labels} labels")
-axes.legend(loc="lower left")
+    axes.legend(loc="lower left" if labels == "noisy" else "upper right")
 real, flipped = errors.loc["real"], errors.loc["noisy"]
 real_gap = real.test_error - real.train_error
 assert changed or real.test_error.idxmax() == real_gap.idxmin() == real.index[0]
@@ -522,7 +524,7 @@ show(
 
 
 # %%
-def history(repeat, decay=0, start=0):
+def history(repeat, decay=0, reseed=0):
     x, digit, x_test, digit_test = load_table("digits", repeat)
     y, y_test = 2 * noisy(digit, repeat) - 1, 2 * noisy(digit_test, repeat) - 1
     x, x_test = x - x[:300].mean(axis=0), x_test - x[:300].mean(axis=0)
@@ -539,7 +541,7 @@ def history(repeat, decay=0, start=0):
         }
 
     model = dense_network(
-        [64, 30, 1], seed=repeat + start, activation=torch.nn.Tanh, init="torch"
+        [64, 30, 1], seed=repeat + reseed, activation=torch.nn.Tanh, init="torch"
     ).double()
     return train(
         model,
@@ -558,7 +560,7 @@ def history(repeat, decay=0, start=0):
 # %% [markdown]
 # Early stopping needs no run of its own: it is the free run, cut off at its least validation error.
 # A habit counts as helpful if, over ten repeats, it clearly lowers both the size and the test
-# error. Our empty rival is to train again from another random start, which cannot help.
+# error. Our empty rival is to train again with another seed, which cannot help.
 
 # %%
 repeats = range(seed, seed + 10)
@@ -567,7 +569,7 @@ decayed = [history(repeat, decay=0.02) for repeat in repeats]
 ends = {
     "Weight decay": [curve.iloc[-1] for curve in decayed],
     "Early stopping": [curve.loc[curve.validation.idxmin()] for curve in free],
-    "Another start": [history(repeat, start=100).iloc[-1] for repeat in repeats],
+    "Another seed": [history(repeat, reseed=100).iloc[-1] for repeat in repeats],
 }
 alone = pd.DataFrame([curve.iloc[-1] for curve in free], index=repeats)
 size, test, helps = {}, {}, {}
@@ -587,7 +589,7 @@ for axes, (name, label) in zip(panels(2), names.items(), strict=True):
     axes.plot(with_decay[name], "--", label="weight decay")
     axes.axvline(stop, color=GREY, ls=":", label="early stop")
     axes.set(xlabel="step", ylabel=label)
-axes.legend(loc="upper left", frameon=True, framealpha=1)
+    axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)
 show("Size and test error during training: with decay, both end lower")
 
 # %% [markdown]
@@ -600,7 +602,7 @@ table(pd.DataFrame(rows, columns=["Habit", "Size", "Test error"]))
 # %% [markdown]
 # > What each habit changes, against training that is left alone.
 #
-# Both habits lower the size and the test error, and another start does not. But this is one small
+# Both habits lower the size and the test error, and another seed does not. But this is one small
 # task, chosen to have noise to memorize, and the intervals are over splits of the same digits. The
 # weights grow during training, so an earlier stop is bound to leave them smaller; only its test
 # error is news. Early stopping also gets the validation labels, which the others do not use. And a

@@ -21,8 +21,10 @@
 #
 # ```sh
 # paperlib notebook your_model \
-#     -p data train.csv -p test test.csv \
-#     -p label species -p model my_model.py \
+#     -p data train.csv \
+#     -p test test.csv \
+#     -p label species \
+#     -p model my_model.py \
 #     --out my_model.html
 # ```
 #

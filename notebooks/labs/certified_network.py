@@ -26,9 +26,9 @@
 # | Tasks 5 to 7: picking in rounds | 40 |
 # | The experiment and its questions | 25 |
 #
-# Replace each `raise NotImplementedError` by your code, run the cell, and then run the check below
-# it. A check tries your function on small cases, and says what is wrong. Later tasks use the
-# earlier ones, so keep to the order.
+# In the student's copy, replace each `raise NotImplementedError` by your code, run the cell, and
+# then run the check below it. A check tries your function on small cases, and says what is wrong.
+# Later tasks use the earlier ones, so keep to the order.
 
 # %% tags=["parameters"]
 seed = 0  # shuffles the digits, and decides the network's first weights
@@ -367,7 +367,7 @@ show("A bound that falls and levels off, and one for random labels that stays hi
 # They are the evidence. The network does not depend on them, and it answers them all rightly, so
 # they act much like a test set that was passed. With the mean of all images, every example would
 # have a say in the network. Removing an uncounted one could then change the picks, so the
-# [lemma of the bystanders](../picked_network.py#rounds-lemma) would fail, and the proof with it.
+# [lemma on the rounds](../picked_network.py#rounds-lemma) would fail, and the proof with it.
 
 # %% [markdown]
 # **Question 2.** The network has the same number of weights for the true labels and for the random
@@ -390,7 +390,7 @@ show("A bound that falls and levels off, and one for random labels that stays hi
 # examples. With twenty widths, each bound needs a twentieth of its $\delta$. That is cheap, since
 # $\delta$ enters much as a logarithm does: both bounds rise by less than 0.03.
 
-# %% tags=["solution"]
+# %% tags=["evidence"]
 # BEGIN SOLUTION
 assert np.array_equal(kept[again], picks)
 assert changed or (held_bound < min(bounds) and test_error < min(bounds))

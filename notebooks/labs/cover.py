@@ -24,9 +24,9 @@
 # | Task 7: a classifier to compare with | 15 |
 # | The experiment and its questions | 30 |
 #
-# Replace each `raise NotImplementedError` by your code, run the cell, and then run the check below
-# it. A check tries your function on small cases, and says what is wrong. Later tasks use the
-# earlier ones, so keep to the order.
+# In the student's copy, replace each `raise NotImplementedError` by your code, run the cell, and
+# then run the check below it. A check tries your function on small cases, and says what is wrong.
+# Later tasks use the earlier ones, so keep to the order.
 
 # %% tags=["parameters"]
 seed = 0  # splits the digits, and spoils them in the experiment
@@ -351,7 +351,7 @@ show("Three curves of error against cover complexity, which start at one point")
 # says. A nearest neighbour stays a nearest neighbour, so the rule is the same too. The total cover
 # has improved although the problem is no easier.
 
-# %% tags=["solution"]
+# %% tags=["evidence"]
 # BEGIN SOLUTION
 shrunk = x / 10, y, x_test / 10, y_test
 assert np.isclose(cover_complexity(*shrunk), cover_complexity(*digits))

@@ -24,9 +24,9 @@
 # | Tasks 6 and 7: paying for the choices | 35 |
 # | The experiment and its questions | 30 |
 #
-# Replace each `raise NotImplementedError` by your code, run the cell, and then run the check below
-# it. A check tries your function on small cases, and says what is wrong. Later tasks use the
-# earlier ones, so keep to the order.
+# In the student's copy, replace each `raise NotImplementedError` by your code, run the cell, and
+# then run the check below it. A check tries your function on small cases, and says what is wrong.
+# Later tasks use the earlier ones, so keep to the order.
 
 # %% tags=["parameters"]
 seed = 0  # decides the examples and the networks' first weights
@@ -361,9 +361,9 @@ show("A certificate that is least at a middle budget, above the measured errors"
 # %% [markdown] tags=["answer"]
 # With a small budget, tanh is nearly linear, and no linear function tells these corners apart. The
 # margins are then tiny at best, so either the margin error or the factor $1/t$ is large. With a
-# large budget the hidden layer grows, and the gap grows with it, while the scaled margin can never
-# exceed 1. A worse certificate need not mean a worse network: all five get practically every fresh
-# point right. An upper bound may be loose.
+# large budget the hidden layer's weights grow, and the gap grows with them, while the scaled margin
+# can never exceed 1. A worse certificate need not mean a worse network: all five get practically
+# every fresh point right. An upper bound may be loose.
 
 # %% [markdown]
 # **Question 2.** We reported the best of five budgets, chosen after seeing the data. Must we divide
@@ -385,7 +385,7 @@ show("A certificate that is least at a middle budget, above the measured errors"
 # choices. The number of units is not in the formula, so fewer would not help. More examples would:
 # the whole gap falls like $1/\sqrt m$, so four times as many halve it.
 
-# %% tags=["solution"]
+# %% tags=["evidence"]
 # BEGIN SOLUTION
 assert gap([1, 1], 1, 64, len(images), delta) > 0.5
 assert changed or error(reader, new_images, new_labels) < 0.05

@@ -24,9 +24,9 @@
 # | Tasks 6 and 7: the guarantee | 25 |
 # | The experiment and its questions | 25 |
 #
-# Replace each `raise NotImplementedError` by your code, run the cell, and then run the check below
-# it. A check tries your function on small cases, and says what is wrong. Later tasks use the
-# earlier ones, so keep to the order.
+# In the student's copy, replace each `raise NotImplementedError` by your code, run the cell, and
+# then run the check below it. A check tries your function on small cases, and says what is wrong.
+# Later tasks use the earlier ones, so keep to the order.
 
 # %% tags=["parameters"]
 seed = 0  # decides the networks' first weights
@@ -241,7 +241,7 @@ print(f"reserve {eps:.2f}")
 print(f"at least {round_down(eps / lipschitz, 3):.3f}, by Equation 3")
 print(f"at least {round_down(delta_f, 3):.3f}, by Task 5")
 print(f"at most  {up(witness)}, by the grid")
-print(f"at most  {empirical_gap(x, y) / 2:.3f}, by Theorem 3.3")
+print(f"at most  {up(empirical_gap(x, y) / 2)}, by Theorem 3.3")
 
 # %% [markdown]
 # ## Task 6: the exact cover of the line
@@ -337,8 +337,8 @@ print(f"measured accuracy {measured:.3f}")
 # %% [markdown]
 # ## Experiment: more points, or more training
 #
-# We first add training points, and then train for longer on the same 40. Guess beforehand which of
-# the two improves the guarantee.
+# We first add training points, and then train for longer on the same 40. Guess beforehand what each
+# does to the guarantee.
 
 # %%
 sizes, lengths = [10, 20, 40, 80, 160], [150, 300, 600, 1200]
@@ -376,8 +376,8 @@ show("Guarantees that rise with the training points and fall with long training"
 # theorem gives up on inputs far from the training set, although in the buffer any answer is right.
 
 # %% [markdown]
-# **Question 2.** In the second panel, long training lowers the guarantee. Has the network become
-# worse? What has changed?
+# **Question 2.** In the second panel, how does the guarantee change with training? Does the network
+# change in the same way? Explain the curve.
 
 # %% [markdown] tags=["answer"]
 # The measured accuracy stays perfect. At first training helps, since it builds up the reserve. But
@@ -397,7 +397,7 @@ show("Guarantees that rise with the training points and fall with long training"
 # and $G(\epsilon) \ge \delta_f(\epsilon)$, and a radius that is too large makes the formula promise
 # more than is proved.
 
-# %% tags=["solution"]
+# %% tags=["evidence"]
 # BEGIN SOLUTION
 assert delta_f <= min(witness, empirical_gap(x, y) / 2)
 for results in (by_size, by_length):

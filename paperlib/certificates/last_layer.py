@@ -148,8 +148,8 @@ def train_certified(
     frequencies, are made here and paid for.
 
     The rows must be independent draws from a population with two classes. They may have been
-    copied, but where equal draws occur by chance, only all alike. If you call this several times
-    and keep the best, divide ``delta`` by their number.
+    copied; but if equal rows also occur by chance, all rows must have been copied equally often.
+    If you call this several times and keep the best, divide ``delta`` by their number.
 
     Args:
         x: Points of any shape, in any units. Do not standardise them by their own statistics.

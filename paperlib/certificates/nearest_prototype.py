@@ -76,9 +76,10 @@ def cover_certificate(
     or gaps. The time grows as rows x prototypes x columns. The chapter "A cover that certifies"
     proves the bound.
 
-    The rows must be independent draws. They may have been copied, but where equal draws occur by
-    chance, only all alike. There may be any number of classes, even some that no row shows. If you
-    call this several times and keep the best, divide ``delta`` by their number.
+    The rows must be independent draws. They may have been copied; but if equal rows also occur by
+    chance, all rows must have been copied equally often. There may be any number of classes, even
+    some that no row shows. If you call this several times and keep the best, divide ``delta`` by
+    their number.
 
     Args:
         x: Points of any shape, in any units. Do not standardise them by their own statistics.

@@ -105,9 +105,9 @@ def pick_to_learn(
     bound is kept, and that choice is paid for. The order of the rows does not matter, except in a
     frame with groups, text, dates or gaps. The chapter "A network that certifies" proves the bound.
 
-    The rows must be independent draws. They may have been copied, but where equal draws occur by
-    chance, only all alike. If you call this several times and keep the best, divide ``delta`` by
-    their number.
+    The rows must be independent draws. They may have been copied; but if equal rows also occur by
+    chance, all rows must have been copied equally often. If you call this several times and keep
+    the best, divide ``delta`` by their number.
 
     Args:
         model: Gives one logit or probability for each class, or a single one for the second of

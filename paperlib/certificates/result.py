@@ -33,6 +33,11 @@ class Certificate(Summary):
     """Measurements of a classifier, and each bound with its status. Lengths are in input units.
 
     Attributes:
+        train_error: The share of training points that the model gets wrong.
+        test_error: The same for the test points.
+        train_loss: The mean cross-entropy on the training set.
+        max_train_loss: The largest there.
+        test_loss: The mean cross-entropy on the test set.
         majority_error: The test error of always answering the training set's largest class.
         lipschitz: A true l2 bound for the logits; ``None`` if a part of the model has none.
         smoothness: The bracket of delta_f(``eps``), or ``None`` likewise. It is for the unit cube
@@ -85,7 +90,8 @@ class Certificate(Summary):
         return f"{', '.join(shares)} (l2 radius, test set)"
 
     def _majority_line(self) -> tuple[str, str]:
-        return "Majority error", f"{self.majority_error:.2%}, by always answering the largest class"
+        answer = "by always answering the training set's largest class"
+        return "Majority error", f"{self.majority_error:.2%} on the test set, {answer}"
 
     def lines(self) -> Lines:
         lines = [("Test", f"error {self.test_error:.2%}, on {len(self.radii):,} points")]

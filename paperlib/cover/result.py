@@ -36,6 +36,11 @@ class Cover(Summary):
         nearest_neighbor_error: The share of test points nearest to another class. A tie counts
             as a fair draw among the tied classes.
         classes: The labels, sorted: the order of every axis over classes.
+        n_train: The number of training points.
+        n_test: The number of test points; in leave-one-out, these are the training points.
+        dimension: d, the number of columns that were measured.
+        leave_one_out: Whether there was no test set, so each point was measured against the rest.
+        weighted: Whether the classes were weighted by their size.
         n_measured: The test points that were measured: all, unless the command took a sample.
         n_distinct: Those, with all copies under one label counted once.
         duplicates: Test rows that are also training rows; in leave-one-out, rows with a twin.
@@ -119,7 +124,10 @@ class Cover(Summary):
 
     @property
     def boosting_error(self) -> float | None:
-        """That of gradient boosting, on the same folds; ``None`` unless the data is a table."""
+        """That of gradient boosting, on the same folds.
+
+        It is ``None`` unless the data is a table of at most 128 columns and 20 classes.
+        """
         return self.answers.boosting_error
 
     def suspects(self) -> pd.DataFrame:
@@ -128,8 +136,8 @@ class Cover(Summary):
         The columns are ``set`` ("train" or "test"), ``row`` (from 0, in the data as given),
         ``label``, ``nearest_label`` (the likeliest other class), ``score`` and ``suspect``, which
         marks the first :attr:`n_suspects` rows. The score is the probability, by classifiers that
-        never saw the row, of a label other than its own. It is 1 for a misspelt label, and stays
-        below the suspects' where a label is improbable only because its class is rare.
+        never saw the row, of a label other than its own. It is 1 for a misspelt label. A label
+        that is improbable only because its class is rare scores below every suspect.
         """
         return self.answers.ranking.copy()
 
@@ -221,7 +229,7 @@ class Cover(Summary):
             radii = np.quantile(distances, shares, weights=weights, method="inverted_cdf")
             axes.plot(radii, shares, style, label=label)
         axes.set(xlabel="radius r", ylabel=f"share of {self._noun()}s covered", xlim=(0, None))
-        axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2)
+        axes.legend(loc="lower left", bbox_to_anchor=(0, 1))
 
     def draw_matrix(self, axes: "Axes") -> None:
         """How well each class is covered by the training points of each class."""

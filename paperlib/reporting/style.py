@@ -25,8 +25,9 @@ STYLE: dict[Any, Any] = {
     "figure.figsize": (4.7, 3.3),
     "font.size": 10,
     "image.cmap": "cividis",
+    "legend.edgecolor": "0.7",  # a frame, so that no key looks like a data point
+    "legend.facecolor": "none",
     "legend.fontsize": 9,
-    "legend.frameon": False,
     "lines.markersize": 4.5,
 }
 

@@ -193,7 +193,9 @@ def theorem_3_4(
     Eq. 4, kappa delta_T <= delta_f, is checked against the certified ``delta_f``.
     """
     radius = kappa * empirical_gap
-    unshown = f"0 < kappa delta_T <= delta_f is not shown for kappa {kappa:g}"
+    unshown = (
+        f"Eq. 4 needs 0 < kappa delta_T <= delta_f, and kappa {kappa:g} is not proved to meet it"
+    )
     fault = (
         _loss_fault(max_loss, 0.5)
         or _labels_fault(tags, empirical_gap)

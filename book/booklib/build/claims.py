@@ -75,6 +75,8 @@ def _claim_and_rule(label: str, prose: str) -> dict[str, str]:
     found = {_PARAGRAPHS.get(name, name): one_line(words) for name, words in paragraphs}
     if not {"paper_value", "tolerance"} <= found.keys() <= set(COLUMNS):
         raise InputError(f"{label} needs a box above it, with a claim or question and a rule")
+    if "Question" in dict(paragraphs):
+        found["question"] = found["paper_value"]
     return found
 
 

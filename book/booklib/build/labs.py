@@ -37,6 +37,7 @@ def for_students(source: Path) -> Any:
     for cell in notebook.cells:
         if "answer" in cell.metadata.get("tags", ()):
             cell.source = "*Your answer.*"
+        cell.source = re.sub(r"\A> ", "> *Run the cell to draw the figure.* ", cell.source)
         cell.source = _SOLUTION.sub(r"\1raise NotImplementedError", cell.source)
         if re.search(r"#\s*(BEGIN|END)\s*SOLUTION", cell.source, re.IGNORECASE):
             raise InputError(f"{source.name} has a marker without its partner:\n{cell.source}")

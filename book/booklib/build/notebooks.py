@@ -26,6 +26,7 @@ FRONT_MATTER = f"---\n{NO_NUMBERS}\n---\n"
 _PROMPTS = ("code_prompt_show", "code_prompt_hide")
 _FOLDS = {
     "solution": "The solution in code",
+    "evidence": "Checks of these answers",
     "imports": "Imports",
     "helpers": "Further functions",
     "record": "The full list",

@@ -54,8 +54,8 @@ def by_chance(rival: str, passes: list[bool]) -> dict[str, bool]:
     """A random rival as a verdict takes it. It passes if it meets the rule over 5% of the time.
 
     >>> by_chance("Shuffled CC", [True] + [False] * 99)
-    {'Shuffled CC meets the rule in 1 of 100 tries, and needs over 5% to pass': False}
+    {'Shuffled CC meets the rule in 1 of 100 tries, which is not over 5%': False}
     """
-    score = f"{sum(passes)} of {len(passes)} tries"
-    words = f"{rival} meets the rule in {score}, and needs over 5% to pass"
-    return {words: bool(np.mean(passes) > 0.05)}
+    often = bool(np.mean(passes) > 0.05)
+    score = f"{sum(passes)} of {len(passes)} tries, which is {'over' if often else 'not over'} 5%"
+    return {f"{rival} meets the rule in {score}": often}

@@ -40,6 +40,12 @@ def _link(claim: Any) -> str:
     return f"[{claim.item}]({claim.chapter}.ipynb#{claim.label})"
 
 
+def _reservation(claim: Any) -> str:
+    """Why the verdict on a paper's claim is less than a plain yes, or why we cannot tell."""
+    words = {"corrected": claim.ours, CAVEAT: claim.caveat}.get(claim.verdict, claim.doubt)
+    return f" *{sentence(words)}*" if words else ""
+
+
 def _grid(headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
     lines = [headings, ["---"] * len(headings), *rows]
     cells = ([str(cell).replace("|", r"\|") for cell in line] for line in lines)
@@ -61,9 +67,10 @@ def show_by_chapter(claims: pd.DataFrame) -> None:
         if explained := ", ".join(map(_link, own[own.verdict == EXPLAINED].itertuples())):
             rows.append([explained, EXPLAINED])
         for claim in own[own.verdict != EXPLAINED].itertuples():
-            doubt = f" *{claim.doubt}*" if claim.doubt else ""
-            rows.append([f"{_link(claim)}. {claim.paper_value}{doubt}", _marked(claim.verdict)])
-        markdown(_grid([chapter_title(chapter), "Verdict"], rows))
+            words = f"{_link(claim)}. {claim.paper_value}{_reservation(claim)}"
+            rows.append([words, _marked(claim.verdict)])
+        papers = [f" ({name})" for paper, name in PAPERS.items() if paper in set(own.paper)]
+        markdown(_grid([chapter_title(chapter) + "".join(papers), "Verdict"], rows))
 
 
 def show_not_run(claims: pd.DataFrame) -> None:
