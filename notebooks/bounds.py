@@ -796,7 +796,7 @@ verdict(
     | by_chance("A shuffle of the sizes", tries),
     printed={"The printed δ, put into our formula": like_the_table(printed.delta)},
     doubts={"An interval includes a limit of the rule": undecided},
-    caveat=f"""We come this close only at the printed losses and without the buffer.
+    caveat=f"""The rule is met only at the printed losses and without the buffer.
     After 1,000 steps and on the whole line, the bound still tightens, but goes from
     {to_the_letter[10]:.2f} to {to_the_letter[80]:.2f}""",
 )

@@ -281,6 +281,7 @@ tested = every[~every.low | every.best_lower.notna()]
 passes = tested.best >= TRIAL_KAPPA
 extra = (tested.best_step - tested.steps)[tested.low & passes].clip(lower=0)
 print(f"{passes.sum():,} of {len(tested):,} runs pass")
+print(f"that is {share_of(passes):.1%}")
 print(f"extra steps: median {extra.median():.0f}, at most {extra.max():.0f}")
 assert changed or (passes.sum() == len(runs) and extra.median() <= 50)
 
@@ -401,8 +402,8 @@ verdict(
     doubts={
         "Without the grid's bias, the authors' means miss the rule": theirs_miss,
         "For one depth, the intervals by n and by width overlap": not apart.all(),
-        """The paper sets no limit, and that change would pass one of 0.02 but not
-        one of 0.01""": 0.01 < abs(steepest.value) < 0.02,
+        """The paper sets no limit, and our fastest change would pass one of 0.02
+        but not one of 0.01""": 0.01 < abs(steepest.value) < 0.02,
     },
     caveat=f"δ_f itself shrinks with the gap, as its power {power:.2f}",
 )

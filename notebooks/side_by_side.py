@@ -190,18 +190,18 @@ table(cells.reset_index(names="Bound on the error"), source)
 
 # %% tags=["hide-input"]
 both = pd.concat([league, printed])
-plt.figure(figsize=(4.4, 8))
+plt.figure(figsize=(4.4, 8.5))
 plt.axvspan(1, 1000, color=GREY, alpha=0.13, lw=0)
 plt.axvline(0.5, color=GREY, ls=":", lw=1)
-plt.axhline(len(league) - 0.72, color="black", lw=1)
+plt.axhline(len(league) - 0.7, color="black", lw=1)
 for place, name in enumerate(both.index):
-    plt.axhline(place, color=GREY, lw=0.4)
-    plt.text(0.0033, place - 0.33, name, fontsize=9)
+    plt.axhline(place + 0.3, color=GREY, lw=0.4)
+    plt.text(0.0033, place - 0.36, name, fontsize=9)
 for shift, (task, title) in enumerate(titles.items()):
-    places = np.arange(len(both)) + 0.1 * (shift - 2)  # so that no mark hides one
+    places = np.arange(len(both)) + 0.08 * (shift - 2)  # so that no mark hides one
     plt.semilogx(both[task], places, "v^sod"[shift], ms=4.5, label=title)
 plt.xticks([0.01, 0.1, 1, 10, 100], ["0.01", "0.1", "1", "10", "100"])
-plt.gca().set(xlim=(0.003, 1000), ylim=(len(both) - 0.5, -1))
+plt.gca().set(xlim=(0.003, 1000), ylim=(len(both) - 0.7, -0.7))
 plt.gca().set(xlabel="bound on the error", yticks=[])
 plt.gcf().legend(loc="outside upper center", ncols=3, handletextpad=0.1)
 show(

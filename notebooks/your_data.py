@@ -369,7 +369,6 @@ else:
 # %% tags=["remove-input"]
 left, right = panels(2)
 cover.draw_curve(left)
-left.legend(loc="lower left", bbox_to_anchor=(-0.1, 1), ncols=2, columnspacing=0.5)
 cover.draw_matrix(right)
 for tick in (*right.get_xticklabels(), *right.get_yticklabels()):
     tick.set_fontsize(9)
