@@ -178,3 +178,16 @@ def test_the_readme_quotes_the_searchs_best_and_worst_ratio():
     text = " ".join((BOOK_ROOT / "README.md").read_text("utf-8").split())
     assert f"{ratios.min():.2f} times as long as faiss at its best" in text
     assert f"{ratios.max():.2f} times at its worst" in text
+
+
+def test_the_ledger_gives_each_caveat_and_correction():
+    ledger = "".join(
+        "".join(output["data"].get("text/markdown", ""))
+        for chapter, output in claims.outputs(BOOK_ROOT)
+        if chapter == "verdicts"
+    )
+    reservations = [
+        *CLAIMS.caveat[CLAIMS.verdict == "reproduced with a caveat"],
+        *CLAIMS.ours[CLAIMS.verdict == "corrected"],
+    ]
+    assert reservations and all(words in ledger for words in reservations)

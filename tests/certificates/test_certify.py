@@ -210,7 +210,8 @@ def test_the_majority_stands_beside_the_bounds(bias, better):
     assert (result.majority_error, weights.majority_error) == pytest.approx(
         (y[1::2].mean(), y.mean())
     )
-    assert all(f"{y[1::2].mean():.2%}, by always" in repr(s) for s in (result, result.details()))
+    line = f"{y[1::2].mean():.2%} on the test set, by always answering the training set's"
+    assert all(line in repr(s) for s in (result, result.details()))
     assert f"majority error {y.mean():.3f}" in str(weights)
     for bound in (result.best, result.bounds["Weight size"], weights):
         assert "holds" in str(bound) and ("no better" not in str(bound)) == better
