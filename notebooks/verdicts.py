@@ -22,10 +22,11 @@ paper = "both"  # or "jin", or "bartlett"
 # %% tags=["remove-input"]
 from booklib.build.claims import collect
 from booklib.pages import ledger
+from booklib.pages.verdicts import PAPERS
 
 claims = collect()
 claims = claims if paper == "both" else claims[claims.paper == paper]
-of_the_papers = claims.paper.isin(ledger.PAPERS)
+of_the_papers = claims.paper.isin(PAPERS)
 ledger.show_counts(claims)
 
 # %% [markdown]

@@ -30,7 +30,6 @@ COLUMNS = [
     "printed",
     "doubt",
 ]
-PAPERS = {"jin": "Jin et al.", "bartlett": "Bartlett"}
 _PARAGRAPHS = {
     "In plain words": "question",
     "Claim": "paper_value",

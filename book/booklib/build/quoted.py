@@ -7,7 +7,8 @@ from pathlib import Path
 import pandas as pd
 
 from booklib.build.claims import collect, outputs
-from booklib.pages.verdicts import CAVEAT, FAILED, INCONCLUSIVE, REPRODUCED
+from booklib.pages.display import grid
+from booklib.pages.verdicts import CAVEAT, FAILED, INCONCLUSIVE, PAPERS, REPRODUCED
 from paperlib.system.files import atomic
 
 
@@ -23,7 +24,7 @@ def _findings(root: Path, folder: str) -> str:
 
 def tally(claims: pd.DataFrame) -> str:
     """How the two papers' claims came out, and how many lack a part of their experiment."""
-    papers = claims[claims.paper.isin(["jin", "bartlett"])]
+    papers = claims[claims.paper.isin(PAPERS)]
     count = papers.verdict.value_counts().to_dict().get
     rows = {
         "Proved": count("proved", 0),
@@ -33,9 +34,9 @@ def tally(claims: pd.DataFrame) -> str:
         "Inconclusive: our test cannot tell": count(INCONCLUSIVE, 0),
         "Not reproduced": count(FAILED, 0),
     }
-    table = "".join(f"| {verdict} | {number} |\n" for verdict, number in rows.items())
+    table = grid(["Verdict", "Claims"], rows.items())
     lacking = (papers.not_run != "").sum()
-    return f"| Verdict | Claims |\n|---|---|\n{table}\nFor {lacking} claims, a part was not run."
+    return f"{table}\n\nFor {lacking} claims, a part was not run."
 
 
 def derived_files(root: Path) -> dict[Path, bytes]:

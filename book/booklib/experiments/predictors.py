@@ -105,7 +105,7 @@ def predictions_from_cc(tasks: pd.DataFrame) -> pd.DataFrame:
     usable = cc < _LARGEST_FITTED_CC
     powers = [k**power * cc for power in _POWERS_OF_K]
     formulas = {
-        "the paper's law": by_the_law(tasks),
+        "the paper's law": by_the_law(tasks, cap=False),
         "refitted exponent of K": predict_from_other_sources(tasks, powers, usable),
         "ln K": predict_from_other_sources(tasks, [np.log(k) * cc], usable),
     }

@@ -106,6 +106,12 @@ def _credit(source: str) -> str:
     return f"> *{source}*"
 
 
+def grid(headings: Sequence[Any], rows: Iterable[Sequence[Any]]) -> str:
+    """A table in Markdown."""
+    lines = [headings, ["---"] * len(headings), *rows]
+    return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
+
+
 def table(
     frame: pd.DataFrame, source: str = HERE, *, formats: str | Sequence[str] = "z.3f"
 ) -> None:
@@ -121,9 +127,7 @@ def table(
 
     forms = [formats] * frame.shape[1] if isinstance(formats, str) else formats
     cells = [list(map(text, row, forms)) for row in frame.itertuples(index=False)]
-    lines = [list(map(str, frame.columns)), ["---"] * frame.shape[1], *cells]
-    grid = "\n".join(f"| {' | '.join(line)} |" for line in lines)
-    markdown(f"{grid}\n\n{_credit(source)}")
+    markdown(f"{grid(frame.columns, cells)}\n\n{_credit(source)}")
 
 
 def panels(count: int, size: tuple[float, float] = (3.35, 3.0)) -> list[Axes]:

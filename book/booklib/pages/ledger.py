@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from booklib.pages.display import markdown
+from booklib.pages.display import grid, markdown
 from booklib.pages.verdicts import (
     ANSWERS,
     CAVEAT,
@@ -13,12 +13,12 @@ from booklib.pages.verdicts import (
     FAILED,
     INCONCLUSIVE,
     NOT_RUN,
+    PAPERS,
     REPRODUCED,
     sentence,
 )
 from booklib.paths import chapter_title
 
-PAPERS = {"jin": "Jin et al.", "bartlett": "Bartlett"}
 # They differ in shape, so that they need no colour.
 MARKS = {
     "proved": "✔",
@@ -47,9 +47,8 @@ def _reservation(claim: Any) -> str:
 
 
 def _grid(headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
-    lines = [headings, ["---"] * len(headings), *rows]
-    cells = ([str(cell).replace("|", r"\|") for cell in line] for line in lines)
-    return "\n".join(f"| {' | '.join(line)} |" for line in cells)
+    """A table of the chapters' own words, whose formulas may hold a bar."""
+    return grid(headings, ([str(cell).replace("|", r"\|") for cell in row] for row in rows))
 
 
 def show_counts(claims: pd.DataFrame) -> None:

@@ -15,6 +15,7 @@ INCONCLUSIVE, FAILED, NOT_RUN = "inconclusive", "not reproduced", "not run"
 EXPLAINED = "explained"  # a definition, example or remark, which is no result and is not counted
 # "ours" marks a question that neither paper asks, and "later" a result from later work.
 Paper = Literal["jin", "bartlett", "later", "ours"]
+PAPERS = {"jin": "Jin et al.", "bartlett": "Bartlett"}
 ANSWERS = {
     REPRODUCED: "yes",
     CAVEAT: "partly",
@@ -94,7 +95,7 @@ def verdict(
         outcome = CAVEAT if caveat else REPRODUCED
     else:
         outcome = FAILED
-    is_claim = paper in ("jin", "bartlett")
+    is_claim = paper in PAPERS
     word = outcome if is_claim else ANSWERS[outcome]
     found = {  # by the column of claims.csv
         "ours": ("Ours", ours),
